@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from localrules.backend import Array, namespace
 from localrules.checks import known
 
@@ -20,6 +22,10 @@ class Activation:
 
     def slope(self, h: Array) -> Array:
         raise NotImplementedError
+
+    def connected(self, rng: "np.random.Generator", dtype: np.dtype) -> "Activation":
+        """What one new layer uses. An activation that has a state gives a fresh copy."""
+        return self
 
     def __repr__(self) -> str:
         return type(self).__name__.lower()

@@ -151,6 +151,12 @@ class Activities(list[Array]):
         """T − H_L"""
         return self.net.target(self[0], target, self.net.n_out) - self[-1]
 
+    def forward(self, i: int, h: Array) -> Array:
+        """What would reach layer i's synapses if H[i - 1] were `h`, with this pass's dropout."""
+        for step, memo in zip(self.net.steps[i - 1], self.memos[i - 1], strict=True):
+            h = step.again(h, memo)
+        return h
+
     def slope(self, i: int) -> Array:
         """F′ of layer i."""
         return self.net.layers[i - 1].activation.slope(self[i])

@@ -58,6 +58,10 @@ class Step(Part):
         """The output in a learning pass, and what `back` must remember of that pass."""
         return self(x), x
 
+    def again(self, x: Array, memo: Array) -> Array:
+        """The output for another input, with the random choices of the pass that gave `memo`."""
+        return self(x)
+
     def back(self, error: Array, memo: Array) -> Array:
         """An error at the output, as the input feels it."""
         return error
@@ -80,6 +84,7 @@ class Layer(Part):
         size = self.activation.gain / math.sqrt(fan_in)
         self.weight = rng.normal(0, size, (fan_in, units)).astype(dtype)
         self.bias = np.zeros(units, dtype)
+        self.activation = self.activation.connected(rng, dtype)
 
     def __call__(self, x: Array) -> Array:
         return self.activation(self.drive(x))

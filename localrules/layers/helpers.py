@@ -57,6 +57,9 @@ class Dropout(Step):
         mask = self.masks.like(x)
         return x * mask, mask
 
+    def again(self, x: Array, memo: Array) -> Array:
+        return x * memo
+
     def back(self, error: Array, memo: Array) -> Array:
         return error * memo
 

@@ -4,18 +4,31 @@ from localrules.rules.backprop import Backprop
 from localrules.rules.base import Rule
 from localrules.rules.feedback import DirectFeedbackAlignment, FeedbackAlignment
 from localrules.rules.forward_forward import ForwardForward
+from localrules.rules.kolen_pollack import KolenPollack
+from localrules.rules.oja import Oja
+from localrules.rules.perturbation import NodePerturbation, WeightPerturbation
+from localrules.rules.predictive_coding import PredictiveCoding
 from localrules.rules.recirculation import Recirculation
 from localrules.rules.selectivity import FiringRate, Scoring
+from localrules.rules.sign_symmetry import SignSymmetry
+from localrules.rules.target_projection import DirectRandomTargetProjection
 from localrules.rules.target_propagation import DifferenceTargetPropagation
 
 __all__ = [
     "Backprop",
     "DifferenceTargetPropagation",
     "DirectFeedbackAlignment",
+    "DirectRandomTargetProjection",
     "FeedbackAlignment",
     "FiringRate",
     "ForwardForward",
+    "KolenPollack",
+    "NodePerturbation",
+    "Oja",
+    "PredictiveCoding",
     "Recirculation",
     "Rule",
     "Scoring",
+    "SignSymmetry",
+    "WeightPerturbation",
 ]

@@ -28,3 +28,9 @@ class Backprop(Rule):
     def way_back(self, i: int) -> Array:
         """The matrix that carries layer i's error down: its own weights, transposed."""
         return self.net.layers[i - 1].weight.mT
+
+    def feedback_pairs(self) -> dict[int, tuple[Array, Array]]:
+        if type(self).way_back is Backprop.way_back:
+            return super().feedback_pairs()
+        above = enumerate(self.net.layers[1:], 2)
+        return {i: (self.way_back(i), layer.weight.mT) for i, layer in above}

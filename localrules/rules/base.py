@@ -49,6 +49,10 @@ class Rule:
     """The properties of `testing.check_rule` that do not apply, each with its reason."""
     laps = 1
     """How many epochs `train` runs for each one that it is asked for."""
+    budget: tuple[int, int] | None = None
+    """If set, `train` runs one epoch of this many batches of this size, whatever it is asked."""
+    adapt_every = 8
+    """Helpers such as `Centre` see one batch in this many."""
     unclocked = ""
     """If the layers need no common clock, why not. The audit shows this as declared."""
 

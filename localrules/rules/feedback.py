@@ -21,9 +21,6 @@ class FeedbackAlignment(Backprop):
     def way_back(self, i: int) -> Array:
         return self.feedback[i - 2]
 
-    def feedback_pairs(self) -> dict[int, tuple[Array, Array]]:
-        return {i: (R, self.net.layers[i - 1].weight.mT) for i, R in enumerate(self.feedback, 2)}
-
 
 class DirectFeedbackAlignment(Rule):
     """Tourbillon Eq. 6: each hidden layer hears the output error through its own fixed matrix.

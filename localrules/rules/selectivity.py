@@ -1,11 +1,21 @@
 """Neuron selectivity: each unit is born for some classes and against others."""
 
+from collections.abc import Sequence
+
 from localrules.activations import Softmax, softmax
 from localrules.backend import Array
 from localrules.checks import whole
 from localrules.layers import Dense, Term
-from localrules.network import Network
+from localrules.network import Activities, Network
 from localrules.rules.base import Rule
+
+
+def reader(mask: Array) -> Dense:
+    """A softmax layer whose weights are `mask` itself, not a copy."""
+    layer = Dense(mask.shape[-1], "softmax")
+    layer.shape_in, layer.shape_out = mask.shape[-2:-1], mask.shape[-1:]
+    layer.weight, layer.bias = mask, 0 * mask[..., 0, :]
+    return layer
 
 
 class Selectivity(Rule):
@@ -13,11 +23,15 @@ class Selectivity(Rule):
 
     `masks[i]` is (units, classes): +1 for selective, −1 for anti-selective and 0 for agnostic.
     The paper halves the rate every epoch, which ends learning by about epoch 15: we do not.
+
+    With `learn_masks`, each mask is the weights of one of `readers`, and learns its layer's own
+    error by the delta rule. Their terms come last. A unit then reads its plastic mask backwards.
     """
 
     scale = 1.0
+    readers: Sequence[Dense] = ()
 
-    def __init__(self, net: Network, classes: int = 10, seed: int = 0) -> None:
+    def __init__(self, net: Network, classes: int, seed: int, learn_masks: bool) -> None:
         super().__init__(net, seed)
         if isinstance(net.layers[-1].activation, Softmax):
             raise ValueError(
@@ -26,6 +40,8 @@ class Selectivity(Rule):
             )
         self.classes = whole("classes", classes, 2)
         self.masks = [net.cast(self.draw_mask(layer.n_out)) for layer in net.layers]
+        if learn_masks:
+            self.readers = [reader(M) for M in self.masks]
 
     def draw_mask(self, units: int) -> Array:
         if self.classes > 3:
@@ -50,11 +66,11 @@ class Selectivity(Rule):
 
     def as_network(self) -> Network:
         """With the top layer's mask as a fixed softmax layer."""
-        top = Dense(self.classes, "softmax")
-        top.shape_in, top.shape_out = (self.net.n_out,), (self.classes,)
-        top.weight = self.scale * self.masks[-1]
-        top.bias = 0 * top.weight[..., 0, :]
-        return Network([*self.net.parts, top])
+        return Network([*self.net.parts, reader(self.scale * self.masks[-1])])
+
+    def mask_terms(self, H: Activities, T: Array) -> list[Term]:
+        pairs = zip(self.readers, H[1:], strict=False)
+        return [Term(own, h, T - softmax(self.scale * (h @ own.weight))) for own, h in pairs]
 
     @property
     def outputs(self) -> int:
@@ -68,9 +84,15 @@ class FiringRate(Selectivity):
     """
 
     def __init__(
-        self, net: Network, classes: int = 10, seed: int = 0, *, threshold: float = 0.8
+        self,
+        net: Network,
+        classes: int = 10,
+        seed: int = 0,
+        *,
+        threshold: float = 0.8,
+        learn_masks: bool = False,
     ) -> None:
-        super().__init__(net, classes, seed)
+        super().__init__(net, classes, seed, learn_masks)
         self.dense_only()
         self.threshold = threshold
 
@@ -80,7 +102,7 @@ class FiringRate(Selectivity):
         for h, M in zip(H[1:], self.masks, strict=True):
             role = T @ M.mT  # Each unit's +1, 0 or −1 for the class of each row.
             posts.append(role * ((role > 0) & (h < self.threshold) | (role < 0) & (h > 0)))
-        return H.terms(posts)
+        return H.terms(posts) + self.mask_terms(H, T)
 
 
 class Scoring(Selectivity):
@@ -90,9 +112,15 @@ class Scoring(Selectivity):
     """
 
     def __init__(
-        self, net: Network, classes: int = 10, seed: int = 0, *, scale: float = 1.0
+        self,
+        net: Network,
+        classes: int = 10,
+        seed: int = 0,
+        *,
+        scale: float = 1.0,
+        learn_masks: bool = False,
     ) -> None:
-        super().__init__(net, classes, seed)
+        super().__init__(net, classes, seed, learn_masks)
         self.scale = scale
 
     def scores(self, h: Array, M: Array) -> Array:
@@ -103,4 +131,4 @@ class Scoring(Selectivity):
         T = self.net.target(H[0], target, self.classes)
         return H.terms(
             [H.slope(i) * ((T - self.scores(H[i], M)) @ M.mT) for i, M in enumerate(self.masks, 1)]
-        )
+        ) + self.mask_terms(H, T)

@@ -1,11 +1,11 @@
 """The laws of the two selectivity rules."""
 
 import numpy as np
-from helpers import assert_goes_downhill, cross_entropy, deltas, terms
+from helpers import assert_goes_downhill, assert_same, cross_entropy, deltas, terms
 from hypothesis import given
 from hypothesis import strategies as st
 
-from localrules import Network
+from localrules import Network, mlp, rules, train
 from localrules.activations import softmax
 from localrules.backend import to_host
 from localrules.rules import FiringRate, Scoring
@@ -58,3 +58,22 @@ def test_every_layer_predicts_the_largest_entry_of_its_masked_activity(problem, 
         chosen = (h @ mask)[np.arange(len(x)), readouts[f"layer{i}"].argmax(axis=1)]
         np.testing.assert_allclose(chosen, (h @ mask).max(axis=1))
     np.testing.assert_array_equal(rule.predict(x), readouts[f"layer{i}"])
+
+
+@given(problem=problems("hidden", classes=4))
+def test_a_mask_that_learns_follows_the_slope_of_its_layers_cross_entropy(xp, problem):
+    net, x, target = problem
+    rule, depth = rules.Scoring(net, 4, learn_masks=True), len(net.layers)
+    ours = deltas(rule, x, target, xp)
+    assert_same(ours[:depth], deltas(rules.Scoring(net, 4), x, target, xp))
+    for i, (mask, delta) in enumerate(zip(rule.masks, ours[depth:], strict=True)):
+        assert_goes_downhill(
+            lambda i=i: cross_entropy(target, rule.layer_scores(x)[i]), mask, delta
+        )
+
+
+def test_masks_learn_only_when_asked_and_in_every_run(blobs, xp):
+    for learn in False, True:
+        rule = rules.FiringRate(mlp([36, 12], output="relu"), 3, learn_masks=learn)
+        train(rule, blobs, 1, runs=2, device=xp)
+        assert [bool((mask % 1).any()) for mask in rule.masks[0]] == [learn, learn]
