@@ -12,6 +12,9 @@ from localrules.rules import Rule
 class Stage(Rule):
     """One `rule`, fed by the parts `below` it, which it leaves as they are (Eq. 2 and 3)."""
 
+    kept = False
+    """True if `train` should run the parts below only once, and keep what they give in memory."""
+
     def __init__(self, below: Sequence[Part], rule: Rule, title: str) -> None:
         super().__init__(rule.net)
         self.below, self.rule, self.title = list(below), rule, title
@@ -28,7 +31,14 @@ class Stage(Rule):
         return self.rule.terms(self.encode(x), target if self.supervised else None)
 
     def adapt(self, x: Array) -> None:
-        self.rule.adapt(self.encode(x))
+        own = max(
+            (i + 1 for i, part in enumerate(self.below) if isinstance(part, Layer)), default=0
+        )
+        for i, part in enumerate(self.below):
+            if i >= own:  # No lower stage has this step, so it adapts with this one.
+                part.adapt(x)
+            x = part(x)
+        self.rule.adapt(x)
 
     @property
     def layers(self) -> list[Layer]:

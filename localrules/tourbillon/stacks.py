@@ -63,6 +63,9 @@ class Tourbillon(Rule):
         """The rule inside each autoencoder."""
         return Recirculation(autoencoder)
 
+    def decoder(self, layer: Layer) -> Layer:
+        return layer.mirror(self.pixels if layer is self.net.layers[0] else "linear")
+
     def split(self, layer: Layer) -> tuple[list[Part], list[Part]]:
         """The parts that feed `layer`, pooling included, and then its own helpers and itself."""
         parts, end = self.net.parts, self.net.parts.index(layer)
@@ -74,7 +77,7 @@ class Tourbillon(Rule):
             raise ValueError("A softmax cannot be a hinge. Keep top=True, or leave that layer out.")
         level, (below, encoder) = self.net.layers.index(layer), self.split(layer)
         noise = [Dropout(self.dropout)] if self.dropout and not level else []
-        decoder = [Centre(), *noise, layer.mirror("linear" if level else self.pixels)]
+        decoder = [Centre(), *noise, self.decoder(layer)]
         decoder = connected(layer.shape_out, decoder, self.rng, self.net.dtype)
         rule = self.learner(Network([*encoder, *decoder], reconstructs=True))
         rule.decay = self.decay if level else 0.0

@@ -12,9 +12,6 @@ from localrules.training.optimisers import SGD
 from localrules.training.schedules import Schedule
 from localrules.training.task import Task
 
-ADAPT_EVERY = 8
-"""Helpers such as `Centre` see one batch in this many."""
-
 LARGEST_WEIGHT = 1e8
 """Past this a run has diverged, even if tanh keeps its activity finite."""
 
@@ -32,13 +29,14 @@ class Learner:
 
     def epoch(self, task: Task, order: Array, epoch: int) -> Iterator[None]:
         """Learn from the rows in `order`, pausing after each batch. Never waits for the device."""
-        for start in range(0, task.size, self.batch_size):
+        size = order.shape[-1]
+        for start in range(0, size, self.batch_size):
             x, target = task.batch(order[..., start : start + self.batch_size])
-            self.step(x, target if self.rule.supervised else None, epoch + start / task.size)
+            self.step(x, target if self.rule.supervised else None, epoch + start / size)
             yield
 
     def step(self, x: Array, target: Array, done: float) -> None:
-        if self.steps % ADAPT_EVERY == 0:
+        if self.steps % self.rule.adapt_every == 0:
             self.rule.adapt(x)
         scheduled = float(self.schedule(done, self.epochs))
 

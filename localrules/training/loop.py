@@ -19,6 +19,7 @@ from localrules.rules import Rule
 from localrules.training import runs as many
 from localrules.training.divergence import guarded_epoch
 from localrules.training.history import History
+from localrules.training.kept import Kept, check_room, is_kept
 from localrules.training.learner import Learner
 from localrules.training.optimisers import OPTIMISERS, SGD
 from localrules.training.schedules import SCHEDULES, Schedule
@@ -73,12 +74,13 @@ def train(
     epochs = whole("epochs", enough if epochs is None else epochs)
     if optimiser:
         optimiser.for_layers(rule.layers)  # Refuse the wrong number of rates before any change.
+    check_room(rule, task, len(offsets))
     if runs is not None and not rule.net.runs:
         many.multiply(rule, offsets)
 
     from tqdm.auto import tqdm
 
-    steps = sum(phase.laps for phase in rule.phases()) * epochs * batches
+    steps = sum(p.budget[0] if p.budget else p.laps * epochs * batches for p in rule.phases())
     bar = tqdm(total=steps, desc=rule.name, leave=False, disable=None if progress else True)
     reuse_freed_memory()
     started = time.perf_counter()
@@ -87,15 +89,20 @@ def train(
         rule.to(xp)
         for phase in rule.phases():
             own = optimiser_for(phase, rule, optimiser)
-            learner = Learner(phase, own, schedule, epochs * phase.laps, batch_size)
+            pupil, seen = (phase.rule, Kept(task, rule, phase)) if is_kept(phase) else (phase, task)
+            count, size, rows = epochs * phase.laps, batch_size, task.size
+            if phase.budget:
+                count, size, rows = 1, phase.budget[1], math.prod(phase.budget)
+            learner = Learner(pupil, own, schedule, count, size)
             if rates:
                 gains = np.reshape(rates, (-1, 1, 1)) / np.max(own.rate)
                 learner.gains = xp.asarray(gains.astype(task.dtype))
             fraction = labels if phase.supervised else 1
             orders = [shuffles(task.size, fraction, rng) for rng in rngs]
             for epoch in range(learner.epochs):
-                order = xp.asarray(np.reshape([next(run) for run in orders], (*rule.net.runs, -1)))
-                scores = guarded_epoch(rule, learner, task, order, epoch, history, bar.update)
+                drawn = [np.resize(next(run), rows) for run in orders]
+                order = xp.asarray(np.reshape(drawn, (*rule.net.runs, -1)))
+                scores = guarded_epoch(rule, learner, seen, order, epoch, history, bar.update)
                 scores |= readings(rule, task, instruments)
                 values = {key: entry(rule, score, history) for key, score in scores.items()}
                 history.record(phase.name, values | {"seconds": time.perf_counter() - started})

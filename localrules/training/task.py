@@ -59,9 +59,12 @@ class Task:
             self.notes[key] = self.xp.asarray(np.sort(rows))
         return self.notes[key]
 
+    def take(self, inputs: Array, rows: Array) -> Array:
+        return inputs[rows]
+
     def batch(self, rows: Array) -> tuple[Array, Array]:
         """These training rows, and their targets."""
-        x = self.x_train[rows]
+        x = self.take(self.x_train, rows)
         if self.kind == "classify":
             return x, (self.y_train[rows][..., None] == self.classes).astype(self.dtype)
         return x, x if self.kind == "reconstruct" else self.y_train[rows]
@@ -70,7 +73,7 @@ class Task:
         """Each readout's accuracy, or mean squared error in the data's units, on both splits."""
         scores: dict[str, Array] = {}
         some, size = self.some_rows(TRAIN_ROWS), rule.block
-        counts = {"train": len(some), "test": len(self.x_test)}
+        counts = {"train": len(some), "test": len(self.y_test)}
         for split, count in counts.items():
             xs, ys = (
                 (self.x_train, self.y_train) if split == "train" else (self.x_test, self.y_test)
@@ -79,7 +82,7 @@ class Task:
                 rows = (
                     some[start : start + size] if split == "train" else slice(start, start + size)
                 )
-                x = xs[rows]
+                x = self.take(xs, rows)
                 y = x if self.kind == "reconstruct" else ys[rows]
                 for name, output in rule.readouts(x).items():
                     if name == "reconstruction":

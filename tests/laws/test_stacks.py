@@ -15,7 +15,7 @@ from localrules.datasets import from_arrays
 from localrules.layers import Conv, Dense, MaxPool, Upsample
 from localrules.state import find
 from localrules.testing import problems
-from localrules.tourbillon import StackedAutoencoder, Tourbillon, convert, stack
+from localrules.tourbillon import FineTuned, StackedAutoencoder, Tourbillon, convert, stack
 
 PROBLEMS = problems("classifier") | problems("convolutional")
 KINDS = st.sampled_from([(Tourbillon, rules.Recirculation), (StackedAutoencoder, rules.Backprop)])
@@ -131,3 +131,24 @@ def test_the_top_layer_learns_a_regression(blobs):
     data = from_arrays(blobs.x_train, y_train, blobs.x_test, y_test)
     history = train(stack([36, 16], 1, output="linear"), data, 20, batch_size=16)
     assert history["test_mse"][-1] < 0.2 * y_test.var()
+
+
+@given(problem=problems(depth=(3, 4)) | problems("convolutional"))
+def test_fine_tuning_through_decoders_that_are_exact_transposes_is_backprop(xp, problem):
+    net, x, target = problem
+    rule = FineTuned(net)
+    for circle in rule.autoencoders:
+        circle.layers[-1].weight[...] = circle.layers[0].transposed()
+    rule.tuning.feedback[0] = net.layers[-1].weight.mT
+    ours = deltas(rule, x, target, xp)[: len(net.layers)]
+    assert_same(ours, deltas(rules.Backprop(net), x, target, xp))
+
+
+def test_fine_tuning_moves_the_encoders_of_a_grown_stack_and_not_its_decoders(blobs):
+    rule = stack([36, 12], 3, kind=FineTuned)
+    rule.grow(Dense(8))
+    before = copy.deepcopy(rule)
+    train(rule.tuning, blobs, 1)
+    for old, new in zip(before.autoencoders, rule.autoencoders, strict=True):
+        assert not np.allclose(old.layers[0].weight, new.layers[0].weight)
+        assert_same([old.layers[1].weight], [new.layers[1].weight], 0)

@@ -1,0 +1,51 @@
+"""A Tourbillon whose features are worth learning: wide, sparse hinges on whitened windows."""
+
+from localrules.backend import Array
+from localrules.build import connected
+from localrules.checks import whole
+from localrules.layers import Layer
+from localrules.network import Network
+from localrules.rules import Recirculation
+from localrules.tourbillon.phases import Stage
+from localrules.tourbillon.stacks import Tourbillon
+
+
+class WideTourbillon(Tourbillon):
+    """Recirculation in each autoencoder and the delta rule on top, paced for `Columns`.
+
+    One image holds hundreds of windows, so each autoencoder learns from only `batches` batches of
+    4 images, whatever the epochs. The top layer gets the epochs. Its inputs are worked out once
+    and kept in memory. `rate` is for the encoders, and 0 freezes them at random. It is scaled
+    by √(a unit's inputs), which suits whitened windows. `top_rate` is for the top layer.
+    """
+
+    def __init__(
+        self,
+        net: Network,
+        seed: int = 0,
+        *,
+        batches: int = 1000,
+        rate: float = 0.1,
+        top_rate: float = 4.0,
+    ) -> None:
+        self.batches = whole("batches", batches)
+        self.hinge_rate, self.top_rate = rate, top_rate
+        super().__init__(net, seed)
+
+    def stage(self, layer: Layer) -> Stage:
+        below, encoder = self.split(layer)
+        decoder = connected(layer.shape_out, [layer.mirror("linear")], self.rng, self.net.dtype)
+        rule = Recirculation(Network([*encoder, *decoder], reconstructs=True))
+        rule.optimiser, rule.period = "normalised", None
+        rule.rate = [self.hinge_rate * layer.weight.shape[-2] ** 0.5, 0.5]
+        stage = Stage(below, rule, f"autoencoder {self.net.layers.index(layer) + 1}")
+        stage.budget, stage.adapt_every = (self.batches, 4), 1
+        return stage
+
+    def top(self) -> list[Stage]:
+        [stage] = super().top()
+        stage.kept, stage.rate = True, self.top_rate
+        return [stage]
+
+    def readouts(self, x: Array) -> dict[str, Array]:
+        return {"": self.predict(x)}
