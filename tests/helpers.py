@@ -6,8 +6,29 @@ import numpy as np
 
 from localrules import autoencoder, mlp, rules, sequential
 from localrules.backend import move, to_host
-from localrules.layers import Centre, Conv, Dense, Dropout, Flatten, MaxPool, Upsample
-from localrules.tourbillon import StackedAutoencoder, convert, stack
+from localrules.layers import (
+    Centre,
+    Columns,
+    Contrast,
+    Conv,
+    Dense,
+    Dropout,
+    Flatten,
+    Homeostasis,
+    MaxPool,
+    SoftPool,
+    Upsample,
+    Whiten,
+    Windows,
+)
+from localrules.tourbillon import (
+    FineTuned,
+    SpikingTourbillon,
+    StackedAutoencoder,
+    WideTourbillon,
+    convert,
+    stack,
+)
 from localrules.training.optimisers import merged
 
 
@@ -48,6 +69,8 @@ def zoo(seed=0, dtype="float32"):
     top = [*hidden, Flatten(), Dense(3, "softmax")]
     circle = [Centre(), Conv(4, 3, stride=2), Upsample(), Conv(1, 3, "linear")]
     dropped = [Centre(), Dropout(0.1), Dense(24), Dropout(0.1), Dense(3, "softmax")]
+    hinge = Columns(16, "relu", homeostasis=Homeostasis(1, 0.2))
+    columns = [Windows(3, 1), Contrast(), Whiten(), hinge, SoftPool(3), Centre(), top[-1]]
     sizes, image = [36, 24, 24, 3], (6, 6, 1)
     return {
         "backprop": lambda: rules.Backprop(mlp(sizes, **o)),
@@ -71,6 +94,28 @@ def zoo(seed=0, dtype="float32"):
         "tourbillon": lambda: stack([36, 24, 12], 3, **o),
         "asynchronous stack": lambda: stack([36, 24, 12], order="asynchronous", **o),
         "sae": lambda: stack([36, 24, 12], 3, kind=StackedAutoencoder, **o),
+        "node perturbation": lambda: rules.NodePerturbation(mlp([36, 8, 3], **o), seed),
+        "weight perturbation": lambda: rules.WeightPerturbation(mlp([36, 8, 3], **o), seed),
+        "kolen-pollack": lambda: rules.KolenPollack(mlp(sizes, **o), seed),
+        "sign symmetry": lambda: rules.SignSymmetry(mlp(sizes, **o)),
+        "drtp": lambda: rules.DirectRandomTargetProjection(mlp(sizes, **o), seed),
+        "predictive coding": lambda: rules.PredictiveCoding(sequential(36, dropped, **o)),
+        "oja": lambda: rules.Oja(
+            sequential(36, [Centre(), Dense(12, "relu"), Dense(3, "softmax")], **o)
+        ),
+        "oja with no top": lambda: rules.Oja(
+            sequential(36, [Centre(), Dense(6, "linear")], **o), top=False
+        ),
+        "learnt masks": lambda: rules.Scoring(
+            mlp(sizes[:-1], "relu", "relu", **o), 3, seed, learn_masks=True
+        ),
+        "wide": lambda: WideTourbillon(sequential(image, columns, **o), seed, batches=30),
+        "spiking": lambda: SpikingTourbillon(
+            mlp([36, 24], output="tanh", **o), seed, ticks=32, top=False
+        ),
+        "spiking classifier": lambda: SpikingTourbillon(mlp([36, 24, 3], **o), seed, poisson=True),
+        "fine-tuned": lambda: stack([36, 24, 12], 3, kind=FineTuned, noise=0.1, **o),
+        "conv kolen-pollack": lambda: rules.KolenPollack(sequential(image, top, **o), seed),
         "conv backprop": lambda: rules.Backprop(sequential(image, top, **o)),
         "conv fa": lambda: rules.FeedbackAlignment(sequential(image, top, **o), seed),
         "conv dfa": lambda: rules.DirectFeedbackAlignment(sequential(image, top, **o), seed),

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from localrules import Rule, mlp, rules
+from localrules import Rule, mlp, rules, sequential
 from localrules.analysis import audit
+from localrules.layers import Dense, Spikes, Spiking
+from localrules.tourbillon import SpikingTourbillon
 
 
 def verdicts(subject):
@@ -25,6 +27,16 @@ def test_our_rules():
         "recirculation": "✓✓✗✗✓✗✗✗",
         "firing-rate": "✓✓✓✓✗✗✓✓",
         "scoring": "✓✗✓✓✗✗✓✓",
+        "tourbillon-wide": "✓✓✓✗◐✗✓✓",
+        "spiking": "✓✓✓✗◐✓✓✓",
+        "fine-tuned": "✓✗✗✗✗✗✗✗",
+        "weight-perturbation": "✓✓✗✗✗✗✗✗",
+        "node-perturbation": "✓✓✗✗✗✗✗✗",
+        "kolen-pollack": "✓✗✗✗✗✗✗✗",
+        "sign-symmetry": "✗✗✗✗✗✗✗✗",
+        "drtp": "✓✗✓✓✗✗✓✓",
+        "predictive-coding": "✗✗✗✗✗✗✗✗",
+        "oja": "✗✓✓✗◐✗✓✓",
     }
 
 
@@ -74,19 +86,30 @@ def test_a_slope_written_by_hand_is_found(slope):
     assert verdicts(ByHand) == "✓✗◐✗✗✗✓✗"
 
 
-def test_spikes_are_found():
+def test_a_rule_that_learns_from_bits_but_sends_real_numbers_does_not_spike():
     class Spiking(Rule):
         def terms(self, x, target):
             terms = self.net.activities(x).terms(self.net.activities(x)[1:])
             return [term._replace(pre=(term.pre > 0).astype(x.dtype)) for term in terms]
 
-    assert verdicts(Spiking)[5] == "✓"
+    assert verdicts(Spiking)[5] == "✗"
+
+
+def test_spikes_are_found_under_any_rule():
+    def make(net):
+        layers = [Dense(layer.n_out, Spiking(Spikes(1))) for layer in net.layers]
+        return rules.DirectFeedbackAlignment(sequential(net.n_in, layers, dtype=net.dtype))
+
+    assert verdicts(make)[5] == "✓"
 
 
 def test_a_rule_is_audited_with_its_own_settings():
     net = mlp([4, 3, 2])
     assert verdicts(rules.DirectFeedbackAlignment(net, slope=True))[1] == "✗"
     assert verdicts(rules.DifferenceTargetPropagation(net, gradient=False))[0] == "✓"
+    assert verdicts(SpikingTourbillon(net, order="asynchronous")) == "✓✓✓◐◐✓✓✓"
+    hidden = mlp([4, 3], output="tanh")
+    assert verdicts(rules.Scoring(hidden, learn_masks=True))[0] != "✓"
     assert verdicts(rules.ForwardForward(net, hard=True))[2] != "✓"
 
 

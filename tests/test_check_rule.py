@@ -18,6 +18,9 @@ VARIANTS = {
     "recirculation b": partial(rules.Recirculation, variant="b", cycles=2),
     "recirculation c": partial(rules.Recirculation, variant="c"),
     "stack with no top": partial(Tourbillon, top=False),
+    "oja with no top": partial(rules.Oja, top=False),
+    "scoring, learnt masks": partial(rules.Scoring, learn_masks=True),
+    "firing rate, learnt masks": partial(rules.FiringRate, learn_masks=True),
     "twin": convert,
 }
 

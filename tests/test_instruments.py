@@ -8,10 +8,19 @@ from helpers import assert_same, zoo
 from matplotlib import pyplot
 
 from localrules import SGD, autoencoder, mlp, plot, rules, train
-from localrules.analysis import LinearReadout, activity, alignment, measure, update_angles
+from localrules.analysis import (
+    Lesions,
+    LinearReadout,
+    activity,
+    alignment,
+    measure,
+    selectivity,
+    update_angles,
+)
+from localrules.datasets import from_arrays
 from localrules.state import find
 
-NO_BACKPROP = {"ff goodness", "asynchronous stack"}
+NO_BACKPROP = {"ff goodness", "asynchronous stack", "oja with no top", "spiking"}
 
 
 @pytest.fixture(autouse=True)
@@ -98,3 +107,23 @@ def test_pictures(name, blobs):
     assert_same([inputs[:, :6].ravel()], [blobs.x_test[0]], 1e-6)
     tile = plot.weights(rule, 3).axes[1].images[0].get_array()
     assert_same([tile.ravel()], [rule.net.layers[0].weight[:, 1]])
+
+
+@pytest.mark.parametrize("name", ["backprop", "scoring", "conv backprop", "tourbillon", "ff"])
+def test_lesions_run_from_no_harm_to_a_constant_answer(name, blobs, gpu):
+    rule = zoo()[name]()
+    accuracy = train(rule, blobs, 5, batch_size=8)["test_accuracy"][-1]
+    found = measure(rule.to(gpu), blobs, Lesions([0, 100], draws=1))
+    assert found["lesion0_accuracy"] == pytest.approx(accuracy)
+    assert found["lesion100_accuracy"] in np.bincount(blobs.y_test) / 100
+
+
+def test_selectivity_is_1_for_units_that_fire_for_one_class_and_near_0_for_blind_ones(gpu):
+    y = np.arange(300) % 3
+    x = np.hstack([np.eye(3)[y], np.random.default_rng(0).random((300, 3))])
+    for shift, wanted, accuracy in (0, 1, 1), (-3, 0, 1 / 3):
+        net = mlp([6, 3, 3], "relu")
+        net.layers[0].weight[...] = np.eye(6, 3, shift)
+        data = from_arrays(x, y, x, y, scale=False)
+        found = measure(rules.Backprop(net).to(gpu), data, selectivity)
+        assert list(found.values()) == pytest.approx([wanted, accuracy], abs=0.1)

@@ -3,5 +3,16 @@
 from localrules.analysis.audit import Audit, audit
 from localrules.analysis.instruments import activity, alignment, measure, update_angles
 from localrules.analysis.readout import LinearReadout
+from localrules.analysis.units import Lesions, selectivity
 
-__all__ = ["Audit", "LinearReadout", "activity", "alignment", "audit", "measure", "update_angles"]
+__all__ = [
+    "Audit",
+    "Lesions",
+    "LinearReadout",
+    "activity",
+    "alignment",
+    "audit",
+    "measure",
+    "selectivity",
+    "update_angles",
+]

@@ -8,7 +8,13 @@ from localrules.analysis.criteria import CRITERIA, Finding
 from localrules.analysis.probes import Bench
 from localrules.analysis.specimens import MakeRule
 from localrules.rules import Rule
-from localrules.tourbillon import StackedAutoencoder, Tourbillon
+from localrules.tourbillon import (
+    FineTuned,
+    SpikingTourbillon,
+    StackedAutoencoder,
+    Tourbillon,
+    WideTourbillon,
+)
 
 OURS: dict[str, MakeRule] = {
     "backprop": rules.Backprop,
@@ -21,6 +27,16 @@ OURS: dict[str, MakeRule] = {
     "recirculation": rules.Recirculation,
     "firing-rate": rules.FiringRate,
     "scoring": rules.Scoring,
+    "tourbillon-wide": WideTourbillon,
+    "spiking": SpikingTourbillon,
+    "fine-tuned": FineTuned,
+    "weight-perturbation": rules.WeightPerturbation,
+    "node-perturbation": rules.NodePerturbation,
+    "kolen-pollack": rules.KolenPollack,
+    "sign-symmetry": rules.SignSymmetry,
+    "drtp": rules.DirectRandomTargetProjection,
+    "predictive-coding": rules.PredictiveCoding,
+    "oja": rules.Oja,
 }
 
 # What the paper claims, in the order of CRITERIA. It is shown beside findings, and decides none.

@@ -88,7 +88,8 @@ def clock(bench: Bench) -> Finding:
     logs, others = bench.products(phase=0)
     forward = max(1, *(sum(map(len, log.forwards)) // len(bench.x) for log in logs[: bench.depth]))
     others += sum(len(log.forwards) for log in logs[bench.depth :])
-    back = any(log.backwards for log in logs) or bool(others and reach(bench))
+    # After a single pass, anything that a layer knows of those above must have been sent back.
+    back = any(log.backwards for log in logs) or bool((others or forward == 1) and reach(bench))
     found = f"{forward} forward pass{'es' * (forward > 1)}{', then 1 sent back' * back}"
     if forward + back == 1:
         return Finding(FULL, found)
@@ -108,10 +109,14 @@ def labels(bench: Bench) -> Finding:
 
 
 def spikes(bench: Bench) -> Finding:
-    pres = [term.pre for terms in bench.terms()[1 : bench.depth] for term in terms]
-    levels = max((len(np.unique(row.round(9))) for pre in pres for row in pre), default=0)
-    found = f"a hidden layer sends {levels} distinct values for one input"
-    return Finding(FULL if 0 < levels <= 2 else NONE, found)
+    """Whatever a synapse subtracts, spikes make two inputs differ by whole counts."""
+    logs, terms = bench.products()[0], bench.terms()
+    for i in range(1, bench.depth):
+        passes = logs[i].forwards + [term.pre for term in terms[i]] or [bench.x]
+        gaps = np.concatenate([rows - rows[0] for rows in passes])
+        if not any(np.allclose(gaps * n, (gaps * n).round(), 0, 1e-6) for n in range(1, 257)):
+            return Finding(NONE, f"layer {i} sends real numbers, not counts of spikes")
+    return Finding(FULL, "every hidden layer sends whole counts of spikes")
 
 
 def distance(bench: Bench) -> Finding:

@@ -87,13 +87,14 @@ class Bench:
             "experiment can be read. Draw its random numbers from self.rng or a Noise."
         )
 
-    def edited(self, edit: Edit | None = None) -> Rule:
+    def edited(self, edit: Edit | None = None, adapt: bool = True) -> Rule:
         rule = self.fresh()
         for layer in rule.layers:
             layer.homeostasis = None  # It would spread an edit over all of a unit's weights.
         if edit:
             edit(rule)
-        rule.adapt(self.x)
+        if adapt:
+            rule.adapt(self.x)
         return rule
 
     def terms(self, edit: Edit | None = None, target: Array = None) -> list[list[Term]]:
@@ -112,7 +113,8 @@ class Bench:
         return [not np.linalg.norm(new - old) <= 1e-7 * np.linalg.norm(old) for old, new in pairs]
 
     def products(self, phase: int | None = None) -> tuple[list[Log], int]:
-        """Each plastic layer's log, and the number of products with the rule's other matrices."""
+        """Each plastic layer's log, and the number of products with the rule's other matrices: in
+        one `phase`'s terms, or else in all that makes an update, the helpers' passes included."""
         logs: dict[int, Log] = defaultdict(lambda: Log([], []))
 
         def watch(array: np.ndarray) -> Watched:
@@ -120,8 +122,12 @@ class Bench:
             watched.log, watched.forwards = logs[id(array)], watched.strides
             return watched
 
-        rule = self.edited()
+        rule = self.edited(adapt=False)
         spy = copy_with(rule, watch)
+        spy.adapt(self.x)
+        for log in logs.values() if phase is not None else []:
+            log.forwards.clear()
+            log.backwards.clear()
         (spy if phase is None else spy.phases()[phase]).terms(self.x, self.target)
         own = [logs.pop(id(layer.weight)) for layer in rule.layers]
         return own, sum(len(log.forwards + log.backwards) for log in logs.values())

@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, and two of Paul Tol's colours.
+# Okabe and Ito's palette, and some of Paul Tol's colours.
 COLOURS = {
     "Backprop": "#000000",
     "FeedbackAlignment": "#E69F00",
@@ -19,8 +19,18 @@ COLOURS = {
     "StackedAutoencoder": "#332288",
     "Scoring": "#0072B2",
     "FiringRate": "#882255",
+    "WideTourbillon": "#D55E00",
+    "SpikingTourbillon": "#D55E00",
+    "FineTuned": "#D55E00",
+    "WeightPerturbation": "#999933",
+    "NodePerturbation": "#117733",
+    "KolenPollack": "#AA4499",
+    "SignSymmetry": "#661100",
+    "DirectRandomTargetProjection": "#44AA99",
+    "PredictiveCoding": "#6699CC",
+    "Oja": "#CC6677",
 }
-OTHERS = ["#AA4499", "#999933", "#44AA99", "#CC6677"]
+OTHERS = ["#EE3377", "#009988", "#CCBB44", "#33BBEE"]
 DASHES = ["-", "--", ":", "-."]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from localrules import datasets, rules
 from localrules.checks import known
 from localrules.datasets import Dataset
-from localrules.recipes import autoencoders, classifiers, stacks
+from localrules.recipes import autoencoders, classifiers, peers, stacks, wide
 from localrules.recipes.setup import SMALL_DATA, SMALL_EPOCHS, Setup
 from localrules.tourbillon import StackedAutoencoder, Tourbillon
 from localrules.training import History, train
@@ -30,6 +30,16 @@ RECIPES: dict[str, Callable[..., Setup]] = {
     "stacked-autoencoder": partial(stacks.classifier, StackedAutoencoder),
     "converted": partial(stacks.classifier, Tourbillon, hidden=(256, 64)),
     "converted-u-net": stacks.converted_u_net,
+    "tourbillon-wide": wide.wide,
+    "spiking": stacks.spiking,
+    "fine-tuned": stacks.fine_tuned,
+    "weight-perturbation": peers.weight_perturbation,
+    "node-perturbation": peers.node_perturbation,
+    "kolen-pollack": peers.kolen_pollack,
+    "sign-symmetry": peers.sign_symmetry,
+    "drtp": peers.drtp,
+    "predictive-coding": peers.predictive_coding,
+    "oja": peers.oja,
 }
 TRAIN_KEYWORDS = list(inspect.signature(train).parameters)[2:]
 

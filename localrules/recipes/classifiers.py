@@ -27,8 +27,12 @@ def network(
     top: bool = True,
     conv: bool = False,
     centre_all: bool = True,
+    plain: bool = False,
 ) -> Network:
-    """With `conv`, `hidden` counts the channels of 5×5 convolutions."""
+    """With `conv`, `hidden` counts the channels of 5×5 convolutions. A `plain` dense network has
+    helpers on its inputs alone, the same for every rule, so that rules can be compared."""
+    if plain:
+        dropout, centre_all = (0.2, 0), False
     width = data.x_train.shape[1]
     sizes, output = ([*hidden, classes(data)], "softmax") if top else (hidden, activation)
     if conv:
@@ -39,9 +43,21 @@ def network(
     return sequential(width, with_dropout(parts, *dropout), seed=seed)
 
 
-def backprop(data: Dataset, seed: int, hidden: Sizes = HIDDEN, conv: bool = False) -> Setup:
-    net = network(data, seed, hidden, (0.2, 0.2), conv=conv)
-    return Setup(rules.Backprop(net), **CONV if conv else {"epochs": 25, "optimiser": SGD(0.2)})
+def backprop(
+    data: Dataset,
+    seed: int,
+    hidden: Sizes = HIDDEN,
+    conv: bool = False,
+    plain: bool = False,
+    frozen: bool = False,
+) -> Setup:
+    """`frozen` is the control: only the top layer learns."""
+    net = network(data, seed, hidden, (0.2, 0.2), conv=conv, plain=plain)
+    rule = rules.Backprop(net)
+    settings = CONV if conv else {"epochs": 25, "optimiser": SGD(0.1 if plain else 0.2)}
+    if frozen:
+        settings = settings | {"optimiser": Adam([0] * len(hidden) + [0.01])}
+    return Setup(rule, **settings)
 
 
 def fa(data: Dataset, seed: int, hidden: Sizes = HIDDEN, conv: bool = False) -> Setup:
@@ -70,14 +86,24 @@ def forward_forward(
     return Setup(rule, epochs=15, optimiser=Adam(0.002))
 
 
-def scoring(data: Dataset, seed: int, hidden: Sizes = HIDDEN) -> Setup:
-    rule = rules.Scoring(network(data, seed, hidden, top=False), classes(data), seed, scale=0.1)
-    return Setup(rule, epochs=25, optimiser=SGD(0.1))
+def scoring(
+    data: Dataset, seed: int, hidden: Sizes = HIDDEN, plain: bool = False, learn_masks: bool = False
+) -> Setup:
+    net = network(data, seed, hidden, top=False, plain=plain)
+    masks = {"learn_masks": True} if learn_masks else {}
+    rule = rules.Scoring(net, classes(data), seed, scale=0.1, **masks)
+    rate = [0.1] * len(hidden) + [1.0] * len(hidden) if learn_masks else 0.1
+    return Setup(rule, epochs=25, optimiser=SGD(rate))
 
 
-def firing_rate(data: Dataset, seed: int, hidden: Sizes = HIDDEN) -> Setup:
-    rule = rules.FiringRate(network(data, seed, hidden, (0.1, 0), top=False), classes(data), seed)
-    return Setup(rule, epochs=30, batch_size=128, optimiser=Adam(0.003))
+def firing_rate(
+    data: Dataset, seed: int, hidden: Sizes = HIDDEN, plain: bool = False, learn_masks: bool = False
+) -> Setup:
+    net = network(data, seed, hidden, (0.1, 0), top=False, plain=plain)
+    masks = {"learn_masks": True} if learn_masks else {}
+    rule = rules.FiringRate(net, classes(data), seed, **masks)
+    rate = [0.003] * len(hidden) + [0.0003] * len(hidden) if learn_masks else 0.003
+    return Setup(rule, epochs=30, batch_size=128, optimiser=Adam(rate))
 
 
 def linear(data: Dataset, seed: int) -> Setup:

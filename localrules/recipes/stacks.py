@@ -8,7 +8,7 @@ from localrules.layers import Conv, Dense, Flatten, Part
 from localrules.network import Network
 from localrules.recipes import autoencoders
 from localrules.recipes.setup import Setup, classes, convolves
-from localrules.tourbillon import Tourbillon, convert
+from localrules.tourbillon import FineTuned, SpikingTourbillon, Tourbillon, convert
 
 HINGES = (256, 128, 64, 64)
 
@@ -61,3 +61,36 @@ def converted_u_net(data: Dataset, seed: int, conv: bool | None = None) -> Setup
     return setup(
         convert(autoencoders.network(data, seed, "u-net", convolves(data, conv), False)), 3
     )
+
+
+def spiking(
+    data: Dataset,
+    seed: int,
+    hidden: Sequence[int] = HINGES[:1],
+    ticks: int = 8,
+    poisson: bool = False,
+    top: bool = False,
+    frozen: bool = False,
+) -> Setup:
+    """One circular autoencoder by default. `top` makes a classifier of it."""
+    net = chain(data, seed, [*map(Dense, [*hidden, classes(data)] if top else hidden)])
+    rule = SpikingTourbillon(net, seed, ticks=ticks, poisson=poisson, top=top)
+    for stage in rule.stages:
+        stage.rate = [0 if frozen else 6, 8]
+    return Setup(rule, epochs=4)
+
+
+def fine_tuned(
+    data: Dataset,
+    seed: int,
+    hidden: Sequence[int] = HINGES[:2],
+    feedback: str = "decoders",
+    frozen: bool = False,
+) -> Setup:
+    """`frozen` is the control: the autoencoders learn nothing, so tuning starts from random."""
+    parts = [Dense(hidden[0], "relu"), *map(Dense, hidden[1:]), Dense(classes(data), "softmax")]
+    rule = convert(chain(data, seed, parts), kind=FineTuned, feedback=feedback, noise=0.2)
+    for stage in rule.stages if frozen else []:
+        stage.rate = 0
+    rule.tuning.rate, rule.tuning.laps = 0.002, 4
+    return Setup(rule, epochs=3)
