@@ -223,4 +223,48 @@ EXERCISES = {
         lambda post: post * (post > 0),
         {"Keep the positive entries.": lambda post: post * (post < 0)},
     ),
+    "contrast": (
+        [(4, 9), 0.1],
+        lambda w, floor: (w - w.mean(1)[:, None]) / np.sqrt(w.var(1)[:, None] + floor),
+        {"Work along each row.": lambda w, floor: (w - w.mean(0)) / np.sqrt(w.var(0) + floor)},
+    ),
+    "lateral_change": (
+        [(5, 3), (3, 3)],
+        lambda x, M: np.eye(3) - (x @ M).T @ (x @ M) / 5,
+        {"Use the outputs y, not the inputs.": lambda x, M: np.eye(3) - x.T @ x / 5},
+    ),
+    "spike_count": (
+        [np.array([0.1, 0.9, 0.5]), np.array([0.3, 0.3, 0.05]), 8],
+        lambda charge, rate, ticks: np.floor(charge + ticks * rate),
+        {"A count is a whole number. Round down.": lambda c, rate, ticks: c + ticks * rate},
+    ),
+    "poisson_variance": (
+        [np.array([0.1, 0.5]), 8],
+        lambda rate, ticks: rate * (1 - rate) / ticks,
+        {"That is the variance of the count.": lambda rate, ticks: rate * (1 - rate) * ticks},
+    ),
+    "selectivity_index": (
+        [np.array([[4.0, 1, 1], [2, 2, 2], [0, 3, 0]])],
+        lambda means: [0.6, 0, 1],
+        {"Leave the best class out of the rest.": lambda means: [1 / 3, 0, 0.5]},
+    ),
+    "lesioned_drive": (
+        [(5, 4), np.array([1, 0, 1, 0]), (4, 3)],
+        lambda h, alive, W: (h * alive) @ W,
+        {"Nothing is scaled up, as it is in dropout.": lambda h, alive, W: 2 * (h * alive) @ W},
+    ),
+    "perturbation_post": (
+        [(5, 3), (5,), (5,), 0.1],
+        lambda nudge, loss, nudged, sigma: nudge * (loss - nudged)[:, None] / sigma**2,
+        {
+            "Divide by σ twice: the nudge holds a σ too.": lambda n, a, b, s: (
+                n * (a - b)[:, None] / s
+            )
+        },
+    ),
+    "oja_change": (
+        [(5, 4), (4, 2)],
+        lambda x, W: (x - x @ W @ W.T).T @ (x @ W) / 5,
+        {"That is Hebb's rule. Add the forgetting.": lambda x, W: x.T @ (x @ W) / 5},
+    ),
 }

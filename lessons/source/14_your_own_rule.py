@@ -56,7 +56,7 @@ reproduce("tourbillon-table1")
 # %% [markdown]
 # Some differences are slips in the paper: Eq. 5 has an $F'$, and stacked autoencoders use backprop.
 # Others are matters of definition. Our Forward-Forward takes labels, and its $F'$ is hidden in
-# plain sight, since a silent ReLU has $h = 0$. Notice the one column that no rule escapes.
+# plain sight, since a silent ReLU has $h = 0$. Notice the one column that none escapes: see lesson 17.
 #
 # ## Your own rule
 #

@@ -1,10 +1,19 @@
-"""Every figure and table of both papers: ``reproduce("tourbillon-table2")``."""
+"""The papers' figures, tables and open questions: ``reproduce("tourbillon-table2")``."""
 
 from collections.abc import Sequence
 
 from localrules.backend import Device, module_for
 from localrules.checks import known
-from localrules.experiments import autoencoders, descriptions, stacks, store, supervised
+from localrules.experiments import (
+    autoencoders,
+    beyond,
+    descriptions,
+    selective,
+    stacks,
+    store,
+    supervised,
+    survey,
+)
 from localrules.experiments.jobs import SEEDS, loaded
 from localrules.experiments.report import Report
 
@@ -16,6 +25,7 @@ EXPERIMENTS = {
     for name in sorted(UNSORTED)
     if name.startswith(start)
 }
+EXPERIMENTS |= beyond.EXPERIMENTS | selective.EXPERIMENTS | survey.EXPERIMENTS
 
 
 def reproduce(name: str, scale: str = "quick", *, device: Device = "cpu", jobs: int = -1) -> Report:

@@ -79,5 +79,5 @@ def data_title(result: Result) -> str:
 def measure_title(key: str) -> str:
     if "neighbours" in key:
         return "neighbours of the same class"
-    words = re.sub(r"_layer\d+", "", key).replace("_", " ")
+    words = re.sub(r"_layer\d+", "", re.sub(r"lesion\d+", "test", key)).replace("_", " ")
     return words.replace("mse", "MSE").replace("cpu seconds", "CPU seconds an epoch")

@@ -98,7 +98,8 @@ def beside_paper(drawn: Drawn) -> Figure:
         ax.set_title(title, fontsize="medium")
     ours = grid[0].plot([], "o", color="black", label="ours")
     theirs = grid[0].plot([], "o", mfc="none", mec="grey", ms=9, label="published")
-    figure.legend(handles=ours + theirs, loc="outside upper right", ncols=2, frameon=False)
+    if any(row.paper for row, _ in drawn):
+        figure.legend(handles=ours + theirs, loc="outside upper right", ncols=2, frameon=False)
     return figure
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from localrules import __version__, datasets, recipes
+from localrules.analysis import measure
 from localrules.backend import Device
 from localrules.datasets import Dataset
 from localrules.experiments.extras import code_map, pictures
@@ -19,9 +20,11 @@ from localrules.state import find
 from localrules.sweeps import attempt
 from localrules.tourbillon import Tourbillon
 from localrules.training import SGD, train
+from localrules.training.loop import Instrument
 
 SEEDS = {"quick": 2, "full": 3, "paper": 5}
 QUICK_EPOCHS, QUICK_CONV_ROWS = 4, 1500
+QUICK_WIDE = {"units": (16, 64), "batches": 150}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Job:
     """True if its schedule at `paper` scale is Neuron Selectivity's, not Tourbillon's."""
     most_seeds: int = 5
     """Fewer, for a long run that is in neither paper."""
+    in_paper: bool = True
+    """False if no paper gives settings for it: at `paper` scale it keeps its recipe's."""
+    instruments: tuple[Instrument, ...] = ()
+    """Each is read once, after training."""
 
     @property
     def mapped(self) -> bool:
@@ -56,13 +63,15 @@ class Job:
 
     def prepare(self, scale: str, seed: int) -> tuple[Setup, Dataset]:
         data, options = loaded(self.data_name(scale)), dict(self.options)
-        if scale == "quick" and self.data == "cifar10" and self.recipe != "linear":
-            options["conv"], rows = True, slice(QUICK_CONV_ROWS)
+        wide = self.recipe == "tourbillon-wide"
+        if scale == "quick" and (wide or (self.data == "cifar10" and self.recipe != "linear")):
+            options |= QUICK_WIDE if wide else {"conv": True}
+            rows = slice(QUICK_CONV_ROWS)
             data = replace(data, x_train=data.x_train[rows], y_train=np.asarray(data.y_train)[rows])
         setup = recipes.make(self.recipe, data, seed, **options)
-        if scale == "quick" and "epochs" not in options:
+        if scale == "quick" and not ("epochs" in options and self.in_paper):
             setup.settings["epochs"] = min(setup.settings["epochs"], QUICK_EPOCHS)
-        if scale == "paper":
+        if scale == "paper" and self.in_paper:
             setup.settings |= self.paper_settings(setup)
         return setup, data
 
@@ -113,6 +122,7 @@ def describe(job: Job, scale: str, seed: int) -> dict[str, Any]:
         "rule": repr(rule).splitlines(),
         "phases": [
             f"{p.name} ×{p.laps}: {p.optimiser}, rate {p.rate}, decay {p.decay}, period {p.period}"
+            + f", budget {p.budget}" * bool(p.budget)
             for p in phases
         ],
         "settings": {key: repr(value) for key, value in setup.settings.items() if key != "seed"},
@@ -140,6 +150,8 @@ def execute(job: Job, scale: str, seed: int, device: Device) -> dict[str, Any]:
         "cpu_seconds": round((time.process_time() - started) / max(1, history.epochs), 2),
         "parameters": sum(layer.weight.size + layer.bias.size for layer in rule.layers),
     }
+    if job.instruments and not history.diverged:
+        run |= {k: float(f"{v:.5g}") for k, v in measure(rule, data, *job.instruments).items()}
     if seed == 0 and not history.diverged:
         run |= pictures(rule, data) | (code_map(rule, data) if job.mapped else {})
     return run

@@ -19,9 +19,9 @@ def node_perturbation(data: Dataset, seed: int, hidden: Sizes = (64,)) -> Setup:
     return Setup(rule, epochs=80, batch_size=128, optimiser=Adam(0.002))
 
 
-def kolen_pollack(data: Dataset, seed: int, hidden: Sizes = HIDDEN) -> Setup:
+def kolen_pollack(data: Dataset, seed: int, hidden: Sizes = (256, 256)) -> Setup:
     rule = rules.KolenPollack(network(data, seed, hidden), seed)
-    return Setup(rule, epochs=15, batch_size=128, optimiser=SGD(0.4, decay=0.0005))
+    return Setup(rule, epochs=15, batch_size=128, optimiser=SGD(0.3, decay=0.001))
 
 
 def sign_symmetry(data: Dataset, seed: int, hidden: Sizes = HIDDEN) -> Setup:

@@ -50,7 +50,7 @@ class Rule:
     laps = 1
     """How many epochs `train` runs for each one that it is asked for."""
     budget: tuple[int, int] | None = None
-    """If set, `train` runs one epoch of this many batches of this size, whatever it is asked."""
+    """If set, `train` runs this many batches of this size in place of epochs, and no scoring."""
     adapt_every = 8
     """Helpers such as `Centre` see one batch in this many."""
     unclocked = ""
@@ -226,7 +226,7 @@ class Rule:
     def dense_only(self) -> None:
         """Refuse a network with convolutions."""
         for layer in self.net.layers:
-            if not isinstance(layer, Dense):
+            if not isinstance(layer, Dense) or len(layer.shape_out) > 1:
                 raise ValueError(
                     f"{self.name} works on dense layers only, not on {layer}. Backprop, "
                     "both feedback alignments, Recirculation, Scoring and stacks take convolutions."

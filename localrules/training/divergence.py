@@ -65,7 +65,7 @@ def guarded_epoch(
     with np.errstate(all="ignore"):
         for _ in learner.epoch(task, order, epoch):
             tick()
-        scores = task.scores(rule)
+        scores = {} if learner.rule.budget else task.scores(rule)
         failed = failed_runs(rule, scores) - set(history.diverged)
         before.restore(failed | set(history.diverged), bool(rule.net.runs))
         first = before.first_to_break(task, order, epoch, failed) if failed else {}

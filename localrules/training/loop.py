@@ -103,6 +103,8 @@ def train(
                 drawn = [np.resize(next(run), rows) for run in orders]
                 order = xp.asarray(np.reshape(drawn, (*rule.net.runs, -1)))
                 scores = guarded_epoch(rule, learner, seen, order, epoch, history, bar.update)
+                if phase.budget:
+                    break
                 scores |= readings(rule, task, instruments)
                 values = {key: entry(rule, score, history) for key, score in scores.items()}
                 history.record(phase.name, values | {"seconds": time.perf_counter() - started})

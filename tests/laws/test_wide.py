@@ -115,7 +115,7 @@ def test_keeping_the_features_changes_nothing(blobs, monkeypatch):
     monkeypatch.setattr("localrules.training.loop.is_kept", lambda phase: False)
     assert train(second, blobs, 3, labels=0.5)["test_accuracy"] == history["test_accuracy"]
     assert_same(find(first), find(second))
-    assert history.phases == ["autoencoder 1", "top", "top", "top"]
+    assert history.phases == ["top"] * 3
 
 
 def test_features_that_would_not_fit_are_refused_before_any_learning(blobs, monkeypatch):

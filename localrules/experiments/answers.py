@@ -1,0 +1,129 @@
+"""The figures for the questions that the papers leave open."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from localrules import datasets, recipes
+from localrules.analysis import audit
+from localrules.analysis.criteria import FULL, PARTIAL
+from localrules.experiments.experiment import Drawn, Row, data_title, measure_title
+from localrules.experiments.figures import grouped, plain_log, styles
+from localrules.experiments.store import Result
+from localrules.plot.style import axes, new_figure
+
+
+def series(row: Row, result: Result) -> str:
+    return row.label.partition(",")[0]
+
+
+def spread(drawn: Drawn) -> np.ndarray:
+    """The means over seeds, and their standard deviations. NaN where every seed diverged."""
+    values = [result.values(row.key) for row, result in drawn]
+    return np.transpose([(v.mean(), v.std()) if len(v) else (np.nan, np.nan) for v in values])
+
+
+def bars(drawn: Drawn) -> Figure:
+    """A panel of errors for each data set and share of the labels."""
+    groups = grouped(drawn, lambda row, r: data_title(r) + "".join(row.label.partition(",")[1:]))
+    figure = new_figure(11, 2.2)
+    grid = figure.subplots(1, len(groups), sharey=True)
+    for ax, (title, group) in zip(grid, groups.items(), strict=True):
+        mean, deviation = 100 * spread(group)
+        colours = [style["color"] for style in styles(group)]
+        drawn_bars = ax.barh([series(*p) for p in group], 100 - mean, xerr=deviation, color=colours)
+        axes(ax)[1].bar_label(drawn_bars, fmt="%.2f", padding=3)
+        ax.set(xlabel="test error (%)", xlim=(0, 1.3 * np.nanmax(100 - mean)), axisbelow=True)
+        ax.set_title(title.replace(", in place", ",\nin place"), fontsize="medium")
+    grid[0].invert_yaxis()
+    return figure
+
+
+def lines(across: str, as_error: bool = False) -> Callable[[Drawn], Figure]:
+    """A panel for each measure, and a line for each label's first part, against its number."""
+
+    def draw(drawn: Drawn) -> Figure:
+        panels = grouped(drawn, lambda row, _: row.key.startswith("selectivity"))
+        figure = new_figure(3 + 4 * len(panels), 3.2)
+        grid = figure.subplots(1, len(panels), squeeze=False)[0]
+        for ax, (index, rows) in zip(grid, panels.items(), strict=True):
+            groups = grouped(rows, series)
+            firsts = [group[0] for group in groups.values()]
+            for (label, group), style in zip(groups.items(), styles(firsts), strict=True):
+                xs = [int(re.findall(r"\d+", row.label)[-1]) for row, _ in group]
+                mean, deviation = spread(group)
+                ys = 1 - mean if as_error else mean
+                axes(ax)[1].errorbar(xs, ys, deviation, label=label, marker="o", ms=4, **style)
+            measure = "test error" if as_error else measure_title(rows[0][0].key)
+            ax.set(xlabel=across, xticks=xs, ylabel=measure)
+            ax.set_ylim(bottom=None if len(panels) > 1 else 0)
+            ax.set_title(data_title(rows[0][1]), fontsize="medium")
+            if not index:
+                ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        grid[-1].legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+        return figure
+
+    return draw
+
+
+def spikes(drawn: Drawn) -> Figure:
+    """Error against the spikes spent on one image. Each point is labelled with its ticks."""
+    figure, ax = axes(new_figure(7, 4).subplots())
+    groups = grouped([pair for pair in drawn if pair[0].key == "test_mse"], series)
+    [(rates, without)] = groups.pop("no spikes")
+    firsts = [group[0] for group in groups.values()]
+    for (label, group), style in zip(groups.items(), styles(firsts), strict=True):
+        xs, ys = [result.values("spikes").mean() for _, result in group], spread(group)[0]
+        ax.plot(xs, ys, label=label, marker="o", ms=4, **style)
+        for (row, _), point in zip(group, zip(xs, ys, strict=True), strict=True):
+            if "frozen" not in label:
+                ticks = row.job.options["ticks"]
+                ax.annotate(ticks, point, (-5, -10), textcoords="offset points", ha="right")
+    levels = {"the paper, no spikes": rates.paper, "ours, no spikes": spread([(rates, without)])[0]}
+    for label, level in levels.items():
+        ax.axhline(y := np.ravel(level)[0], color="black", lw=0.7)
+        ax.text(0.01, y * 1.05, label, transform=ax.get_yaxis_transform())
+    ax.set(xscale="log", yscale="log", xlabel="spikes for one image (labels: ticks)")
+    ax.set_ylabel("test MSE")
+    ax.set_title(data_title(without), fontsize="medium")
+    plain_log(ax.xaxis)
+    plain_log(ax.yaxis)
+    ax.legend(frameon=False)
+    return figure
+
+
+def escapes(row: Row) -> float:
+    """How many of the eight objections the row's recipe escapes, with half for one in part."""
+    rule = recipes.make(row.job.recipe, datasets.load("mnist-sample"), **row.job.options).rule
+    [findings] = audit(rule).values()
+    return sum({FULL: 1, PARTIAL: 0.5}.get(finding.verdict, 0) for finding in findings.values())
+
+
+def plausibility(drawn: Drawn) -> Figure:
+    """Labels that would overlap are pushed down their column, and tied to their dots."""
+    figure, ax = axes(new_figure(10, 5.6).subplots())
+    errors, placed = 100 * (1 - spread(drawn)[0]), list[tuple[float, float]]()
+    gap = (np.nanmax(errors) / np.nanmin(errors)) ** (1 / 26)
+    points = zip(errors, drawn, styles(drawn), strict=True)
+    for error, (row, _), style in sorted(points, key=lambda point: point[0]):
+        if row.label == "raw pixels":
+            ax.axhline(error, **style)
+            ax.text(8, error / 1.02, "a softmax on raw pixels", ha="right", color=style["color"])
+            continue
+        x = escapes(row)
+        y = max([error, *(gap * at for other, at in placed if abs(other - x) < 1.8)])
+        placed.append((x, y))
+        ax.plot(x, error, "o", color=style["color"], ms=7, mec="white")
+        tie = {"arrowstyle": "-", "color": "0.6", "lw": 0.6, "relpos": (0, 0.5), "shrinkB": 4}
+        ax.annotate(row.label, (x, error), (x + 0.2, y), va="center", arrowprops=tie)
+    ax.set(
+        yscale="log", xlim=(-0.3, 8.1), xticks=range(9), ylabel="test error (%), best at the top"
+    )
+    ax.set_xlabel("objections to backprop that the audit finds it escapes, of 8")
+    ax.set_title(data_title(drawn[0][1]), fontsize="medium")
+    plain_log(ax.yaxis)
+    ax.invert_yaxis()
+    return figure
