@@ -63,6 +63,19 @@ def test_an_experiment_runs_on_the_gpu(executed, gpu):
     assert not report.verdicts()
 
 
+def test_a_jobs_instruments_are_read_after_training(executed):
+    report = experiments.reproduce("beyond-lesions", jobs=1)
+    assert report.value("scoring, 0%") > report.value("scoring, 75%") + 0.2
+
+
+def test_a_job_from_neither_paper_keeps_its_settings_and_shrinks_when_quick(monkeypatch, digits):
+    monkeypatch.setattr(jobs, "loaded", lambda name: digits)
+    wide = experiments.EXPERIMENTS["beyond-wide"].rows[0].job
+    quick, full, paper = (wide.prepare(scale, 0)[0] for scale in jobs.SEEDS)
+    assert paper.settings == full.settings
+    assert quick.rule.net.parameters < full.rule.net.parameters / 3
+
+
 def test_a_missing_data_set_stops_a_full_run_at_once(executed):
     with pytest.raises(FileNotFoundError, match="localrules fetch"):
         experiments.reproduce("tourbillon-fig3", "full")

@@ -77,7 +77,7 @@ ax.set(xlabel="the unit's spike, in ticks after the input's", ylabel="mean chang
 ax.legend(frameon=False)
 
 # %% [markdown]
-# Rule (b) weakens a synapse whose input fires *before* its unit, and strengthens it if after. That is
+# Rule (b) weakens a synapse whose input fires *before* its unit, and strengthens it if well after. That is
 # the STDP window of lesson 8, upside down. Rule (a) has the same shape, one pass later. Neither is
 # quite STDP: the sign depends on which pass a spike is in, so the synapse still needs a clock.
 #

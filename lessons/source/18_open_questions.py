@@ -77,6 +77,7 @@ recorded("beyond-lesions")
 
 # %% [markdown]
 # All three fall fast. Scoring keeps more than backprop only at 75%, where both are of little use.
+# The live networks are smaller and have one seed, so their order may differ.
 #
 # ## Masks that learn
 #

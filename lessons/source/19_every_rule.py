@@ -66,7 +66,7 @@ turn(noise, units=[3, 10, 30, 100, 300])
 # %%
 ways = [rules.KolenPollack, rules.SignSymmetry, rules.FeedbackAlignment]
 options = {"instruments": [analysis.alignment], "device": DEVICE, "progress": False}
-options["optimiser"] = SGD(0.3, decay=0.01)
+options["optimiser"] = SGD(0.3, decay=0.03)
 plot.curves(
     [train(w(mlp([784, 100, 10])), digits, 10, **options) for w in ways], "alignment_layer2"
 )

@@ -90,6 +90,7 @@ def fine_tuned(
     """`frozen` is the control: the autoencoders learn nothing, so tuning starts from random."""
     parts = [Dense(hidden[0], "relu"), *map(Dense, hidden[1:]), Dense(classes(data), "softmax")]
     rule = convert(chain(data, seed, parts), kind=FineTuned, feedback=feedback, noise=0.2)
+    assert isinstance(rule, FineTuned)
     for stage in rule.stages if frozen else []:
         stage.rate = 0
     rule.tuning.rate, rule.tuning.laps = 0.002, 4

@@ -16,8 +16,8 @@ class KolenPollack(Backprop):
 
     def __init__(self, net: Network, seed: int = 0) -> None:
         super().__init__(net, seed)
-        self.optimiser, self.rate, self.period = "adam", 0.002, None
-        self.decay = 0.2
+        self.optimiser, self.rate, self.period = "adam", None, None
+        self.rate, self.decay = self.rates + self.rates[1:], 0.2  # Each R keeps pace with its W.
         self.mirrors = [layer.mirror("linear") for layer in net.layers[1:]]
         for mirror, layer in zip(self.mirrors, net.layers[1:], strict=True):
             mirror.connect(layer.shape_out, self.rng, net.dtype)

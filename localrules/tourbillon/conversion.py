@@ -15,7 +15,7 @@ from localrules.tourbillon.stacks import Tourbillon
 
 def convert(
     net: Network, *, top: bool = True, kind: type[Tourbillon] = Tourbillon, **options: Any
-) -> Any:
+) -> Tourbillon:
     """The Tourbillon twin of `net`, which is left as it is. `options` go to `Tourbillon`.
 
     The twin has the same layers, and so the same parameters and products at inference, plus a
