@@ -47,6 +47,7 @@ for ax, poisson in zip(panels, [True, False], strict=True):
     ax.eventplot([np.flatnonzero(train) for train in trains], color="black", linelengths=0.7)
     ax.set(xlabel="tick", title="Poisson" if poisson else "integrate and fire")
 panels[0].set_ylabel("trial, at rate 0.2")
+plt.show()
 # %% [markdown]
 # ## Recirculation as STDP
 #
@@ -75,6 +76,7 @@ for rule, start, colour in ("(a)", 0, "#D55E00"), ("(b)", K, "#0072B2"):
 ax.axhline(0, color="0.7", lw=0.8)
 ax.set(xlabel="the unit's spike, in ticks after the input's", ylabel="mean change for one pair")
 ax.legend(frameon=False)
+plt.show()
 
 # %% [markdown]
 # Rule (b) weakens a synapse whose input fires *before* its unit, and strengthens it if well after. That is

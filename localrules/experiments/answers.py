@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import Bbox
 
 from localrules import datasets, recipes
 from localrules.analysis import audit
@@ -103,27 +106,38 @@ def escapes(row: Row) -> float:
 
 
 def plausibility(drawn: Drawn) -> Figure:
-    """Labels that would overlap are pushed down their column, and tied to their dots."""
     figure, ax = axes(new_figure(10, 5.6).subplots())
-    errors, placed = 100 * (1 - spread(drawn)[0]), list[tuple[float, float]]()
-    gap = (np.nanmax(errors) / np.nanmin(errors)) ** (1 / 26)
-    points = zip(errors, drawn, styles(drawn), strict=True)
-    for error, (row, _), style in sorted(points, key=lambda point: point[0]):
+    points = {}
+    for error, (row, _), style in zip(
+        100 * (1 - spread(drawn)[0]), drawn, styles(drawn), strict=True
+    ):
         if row.label == "raw pixels":
             ax.axhline(error, **style)
-            ax.text(8, error / 1.02, "a softmax on raw pixels", ha="right", color=style["color"])
-            continue
-        x = escapes(row)
-        y = max([error, *(gap * at for other, at in placed if abs(other - x) < 1.8)])
-        placed.append((x, y))
-        ax.plot(x, error, "o", color=style["color"], ms=7, mec="white")
-        tie = {"arrowstyle": "-", "color": "0.6", "lw": 0.6, "relpos": (0, 0.5), "shrinkB": 4}
-        ax.annotate(row.label, (x, error), (x + 0.2, y), va="center", arrowprops=tie)
-    ax.set(
-        yscale="log", xlim=(-0.3, 8.1), xticks=range(9), ylabel="test error (%), best at the top"
-    )
+            ax.text(-1.6, error / 1.04, "a softmax on raw pixels", color=style["color"])
+        else:
+            points[row.label] = escapes(row), error
+            ax.plot(*points[row.label], "o", color=style["color"], ms=7, mec="white")
+    ax.set(yscale="log", xlim=(-1.7, 8.2), xticks=range(9))
     ax.set_xlabel("objections to backprop that the audit finds it escapes, of 8")
+    ax.set_ylabel("test error (%), best at the top")
     ax.set_title(data_title(drawn[0][1]), fontsize="medium")
     plain_log(ax.yaxis)
     ax.invert_yaxis()
+    label_points(ax, points)
     return figure
+
+
+def label_points(ax: Axes, points: dict[str, tuple[float, float]]) -> None:
+    """Each label goes to the nearest place beside its dot that covers no other dot or label."""
+    ax.figure.canvas.draw()
+    taken = [Bbox([p - 5, p + 5]) for p in ax.transData.transform(list(points.values()))]
+    tie = {"arrowstyle": "-", "color": "0.6", "lw": 0.6, "shrinkA": 1, "shrinkB": 4}
+    for label, point in sorted(points.items(), key=lambda item: item[1]):
+        note = ax.annotate(label, point, textcoords="offset points", xytext=(0, 0))
+        sides = (1, -1) if point[0] >= 1 else (-1, 1)
+        for up, side in product(sorted(range(-40, 41, 4), key=abs), sides):
+            note.set(position=(9 * side, up), ha="left" if side > 0 else "right", va="center")
+            if not (box := note.get_window_extent()).count_overlaps(taken):
+                break
+        taken.append(box)
+        ax.annotate("", point, note.xyann, textcoords="offset points", arrowprops=tie)
