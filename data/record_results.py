@@ -30,7 +30,7 @@ fingerprint of its data. `localrules reproduce NAME --recorded` draws the figure
 - Pictures show the bundled samples' test images. The MNIST ones may be among the full set's
   training rows, so judge by the numbers.
 - The `beyond-` experiments are in neither paper: their claims are the papers' open questions, and
-  our own targets. [The wide recipe](recipes.md#the-wide-recipe) describes its two frozen twins.
+  our own targets. [The wide recipe](recipes.md#the-wide-recipe) describes its frozen controls.
 - CPU seconds are on one core of an AMD EPYC.
 - In `rules`, the published figures for the feedback alignments, target propagation and
   Forward-Forward are the [best that we know of](rules.md#sources), some from larger networks.

@@ -70,7 +70,8 @@ def zoo(seed=0, dtype="float32"):
     circle = [Centre(), Conv(4, 3, stride=2), Upsample(), Conv(1, 3, "linear")]
     dropped = [Centre(), Dropout(0.1), Dense(24), Dropout(0.1), Dense(3, "softmax")]
     hinge = Columns(16, "relu", homeostasis=Homeostasis(1, 0.2))
-    columns = [Windows(3, 1), Contrast(), Whiten(), hinge, SoftPool(3), Centre(), top[-1]]
+    columns = [Windows(3, 1), Contrast(), Whiten(), hinge, SoftPool(3), Centre()]
+    columns += [Columns(6, "linear", homeostasis=Homeostasis(1)), Centre(), top[-1]]
     sizes, image = [36, 24, 24, 3], (6, 6, 1)
     return {
         "backprop": lambda: rules.Backprop(mlp(sizes, **o)),

@@ -80,14 +80,16 @@ turn(filters, activity=[0.02, 0.05, 0.5])
 # ## Two stages, and two controls
 #
 # The recipe `tourbillon-wide` stacks two such stages, so the second sees strokes and learns their
-# arrangements. Here is a narrow one, beside its frozen twin and raw pixels.
+# arrangements. On clothes and photos, a linear hinge of a few units sits between them. It learns which
+# units of the first stage fire together, and merges them. Here is a small network for digits, beside
+# its frozen twin and raw pixels.
 
 # %%
 options = {"device": DEVICE, "progress": False, "epochs": 6}
-narrow = {"units": (24, 96), "batches": 400} if SCALE == "quick" else {}
+small = {"units": (24, 96), "batches": 400} if SCALE == "quick" else {}
 runs = {
-    "learnt": recipes.run("tourbillon-wide", digits, **narrow, **options)[1],
-    "frozen twin": recipes.run("tourbillon-wide", digits, frozen=True, **narrow, **options)[1],
+    "learnt": recipes.run("tourbillon-wide", digits, **small, **options)[1],
+    "frozen twin": recipes.run("tourbillon-wide", digits, frozen=True, **small, **options)[1],
     "raw pixels": recipes.run("linear", digits, **options)[1],
 }
 plot.curves(runs)
@@ -95,7 +97,8 @@ plot.curves(runs)
 # %% [markdown]
 # That twin has a handicap. Its helpers were tuned for the *learnt* network, and random filters prefer
 # others: less whitening, and more activity. So the recorded result has a second twin, with those two
-# settings tuned for it on the validation split.
+# settings tuned for it on the validation split. A third control may also change its shape, and drops
+# the narrow hinge.
 
 # %%
 recorded("beyond-wide")

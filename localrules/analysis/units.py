@@ -59,6 +59,10 @@ class Lesions:
         return float((rule.predict(task.x_test).argmax(axis=-1) == task.y_test).mean())
 
 
+def activity(rule: Rule, layer: int, x: Array) -> Array:
+    return rule.blockwise(lambda block: rule.features(block)[layer], x)
+
+
 def selectivity(rule: Rule, task: Task) -> dict[str, float]:
     """Two readings for each hidden layer, from each unit's mean activity μ for each class.
 
@@ -71,10 +75,7 @@ def selectivity(rule: Rule, task: Task) -> dict[str, float]:
     members = (train[rows][:, None] == xp.arange(int(train.max()) + 1)).astype(task.dtype)
     classes, result = members.shape[1], {}
     for i in range(len(hidden(rule))):
-        h, unseen = (
-            rule.blockwise(lambda block, i=i: rule.features(block)[i], x)  # type: ignore[misc]
-            for x in (task.x_train[rows], task.x_test)
-        )
+        h, unseen = activity(rule, i, task.x_train[rows]), activity(rule, i, task.x_test)
         μ = (h - h.min(axis=0)).mT @ members / members.sum(axis=0).clip(1, None)
         best = μ.max(axis=1)
         rest = (μ.sum(axis=1) - best) / (classes - 1)

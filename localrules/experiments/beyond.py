@@ -1,7 +1,7 @@
 """Tourbillon's open questions: useful features, spikes and fine-tuning."""
 
 from localrules.experiments import answers, figures
-from localrules.experiments.experiment import Claim, Experiment, Row, Values, job, rows
+from localrules.experiments.experiment import Claim, Experiment, Row, Values, ahead, job, rows
 from localrules.experiments.jobs import Job
 from localrules.rules import Rule
 from localrules.tourbillon import SpikingTourbillon
@@ -10,6 +10,8 @@ from localrules.training import Task
 FEW = ", 10% of labels"
 TARGETS = {("mnist", ""): 0.991, ("mnist", FEW): 0.982, ("fashion-mnist", ""): 0.915}
 TARGETS |= {("cifar10", ""): 0.72}
+RESHAPED = {"fashion-mnist": (32, 256), "cifar10": (96, 512)}
+"""Widths for a random network with no narrow hinge, which would throw away much of its input."""
 
 
 def ours(recipe: str, data: str = "mnist", **options: object) -> Job:
@@ -22,8 +24,12 @@ def wide_rows(data: str, few: str) -> list[Row]:
         f"learnt{few}": ours("tourbillon-wide", data, **labels),
         f"frozen twin{few}": ours("tourbillon-wide", data, frozen=True, **labels),
         f"frozen and retuned{few}": ours("tourbillon-wide", data, retuned=True, **labels),
-        f"raw pixels{few}": job("linear", data, **labels),
     }
+    if units := RESHAPED.get(data):
+        jobs["frozen and reshaped"] = ours(
+            "tourbillon-wide", data, retuned=True, units=units, narrow=0
+        )
+    jobs[f"raw pixels{few}"] = job("linear", data, **labels)
     return rows("test_accuracy", jobs, [0.92 if data == "mnist" else None])
 
 
@@ -45,6 +51,10 @@ def wide_claims(data: str, few: str) -> list[Claim]:
         Claim(
             f"{title}: they still do when the twin's helpers are tuned for it.",
             lambda v: errors_removed(v, "frozen and retuned", data, few) >= 0.15,
+            lambda v: (
+                data in RESHAPED and errors_removed(v, "frozen and reshaped", data, few) < 0.15
+            ),
+            "A random network of another shape comes closer.",
         ),
     ]
 
@@ -110,7 +120,7 @@ EXPERIMENTS = {
             ),
             Claim(
                 "The spiking classifier beats raw pixels.",
-                lambda v: v("spiking classifier") > v("raw pixels"),
+                ahead("spiking classifier", "raw pixels", 0),
             ),
         ],
     ),
@@ -125,13 +135,11 @@ EXPERIMENTS = {
             ),
             Claim(
                 "Decoders carry the error better than random matrices (by 0.1 points).",
-                lambda v: v("through the decoders") > v("through random feedback") + 0.001,
+                ahead("through the decoders", "through random feedback", 0.001),
             ),
             Claim(
                 "Recirculating first helps (by 0.1 points).",
-                lambda v: (
-                    v("through random feedback") > v("random feedback, no recirculation") + 0.001
-                ),
+                ahead("through random feedback", "random feedback, no recirculation", 0.001),
             ),
         ],
     ),

@@ -43,6 +43,11 @@ class Claim(NamedTuple):
         return (CAVEAT, self.caveat) if self.unless(v) else (HOLDS, "")
 
 
+def ahead(label: str, other: str, margin: float) -> Callable[[Values], bool]:
+    """The test that one row's value exceeds another's by `margin`."""
+    return lambda v: v(label) > v(other) + margin
+
+
 Drawn: TypeAlias = Sequence[tuple[Row, Result]]
 
 

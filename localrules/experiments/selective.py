@@ -2,7 +2,7 @@
 
 from localrules.analysis import Lesions, selectivity
 from localrules.experiments import answers, figures
-from localrules.experiments.experiment import Claim, Experiment, Row, rows
+from localrules.experiments.experiment import Claim, Experiment, Row, ahead, rows
 from localrules.experiments.jobs import Job
 
 RULES = {"backprop": "backprop", "scoring": "scoring", "firing rate": "firing-rate"}
@@ -46,7 +46,7 @@ EXPERIMENTS = {
         [
             Claim(
                 f"With half its units gone, {label} beats backprop (by 5 points).",
-                lambda v, label=label: v(f"{label}, 50%") > v("backprop, 50%") + 0.05,  # type: ignore[misc]
+                ahead(f"{label}, 50%", "backprop, 50%", 0.05),
             )
             for label in ("scoring", "firing rate")
         ],
@@ -58,7 +58,7 @@ EXPERIMENTS = {
         [
             Claim(
                 f"Learning the masks improves {label} (by 0.1 points).",
-                lambda v, r=label: v(f"{r}, learnt masks") > v(f"{r}, fixed masks") + 0.001,  # type: ignore[misc]
+                ahead(f"{label}, learnt masks", f"{label}, fixed masks", 0.001),
             )
             for label in ("scoring", "firing rate")
         ],
@@ -90,8 +90,8 @@ EXPERIMENTS = {
         [
             Claim(
                 "Backprop's top hidden layer becomes more selective than a random one (by 0.05).",
-                lambda v: v("backprop, layer 3") > v("frozen random, layer 3") + 0.05,
-                lambda v: v("backprop, layer 3") < v("scoring, layer 3") - 0.05,
+                ahead("backprop, layer 3", "frozen random, layer 3", 0.05),
+                ahead("scoring, layer 3", "backprop, layer 3", 0.05),
                 "Less so than under scoring.",
             )
         ],

@@ -1,5 +1,6 @@
 """A Tourbillon whose features are worth learning: wide, sparse hinges on whitened windows."""
 
+from localrules.activations import Linear
 from localrules.backend import Array
 from localrules.build import connected
 from localrules.checks import whole
@@ -17,6 +18,10 @@ class WideTourbillon(Tourbillon):
     4 images, whatever the epochs. The top layer gets the epochs. Its inputs are worked out once
     and kept in memory. `rate` is for the encoders, and 0 freezes them at random. It is scaled
     by √(a unit's inputs), which suits whitened windows. `top_rate` is for the top layer.
+
+    A linear hinge is for narrowing: it learns the directions in which its input varies most. Its
+    rates are fixed, since it has no reason to move once its decoder is right. It must keep up with
+    that decoder, which a little decay then holds short of being right.
     """
 
     def __init__(
@@ -38,6 +43,8 @@ class WideTourbillon(Tourbillon):
         rule = Recirculation(Network([*encoder, *decoder], reconstructs=True))
         rule.optimiser, rule.period = "normalised", None
         rule.rate = [self.hinge_rate * layer.weight.shape[-2] ** 0.5, 0.5]
+        if isinstance(layer.activation, Linear):
+            rule.rate, rule.decay = [3.0 * bool(self.hinge_rate), 1.0], [0.0, 0.001]
         stage = Stage(below, rule, f"autoencoder {self.net.layers.index(layer) + 1}")
         stage.budget, stage.adapt_every = (self.batches, 4), 1
         return stage

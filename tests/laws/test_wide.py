@@ -83,7 +83,7 @@ def few(digits):
 
 
 def learnt(data, **options):
-    options = {"units": (8, 24), "batches": 40, "epochs": 1, **options}
+    options = {"units": (8, 24), "narrow": 4, "batches": 40, "epochs": 1, **options}
     return recipes.run("tourbillon-wide", data, **options)[0]
 
 
@@ -99,14 +99,27 @@ def test_the_recipes_features_learn_with_no_label_slope_or_way_back(few, monkeyp
 
 
 def test_the_frozen_twin_keeps_its_directions_and_gets_the_same_helpers(few):
-    start = recipes.make("tourbillon-wide", few, units=(8, 24)).rule
+    start = recipes.make("tourbillon-wide", few, units=(8, 24), narrow=4).rule
     rule, twin = learnt(few), learnt(few, frozen=True)
     assert repr(rule.net) == repr(twin.net)
-    for first, moved, still in zip(*(r.net.layers[:2] for r in (start, rule, twin)), strict=True):
+    for first, moved, still in zip(*(r.net.layers[:3] for r in (start, rule, twin)), strict=True):
         direction = first.weight / np.linalg.norm(first.weight, axis=0)
         assert_same([still.weight], [direction], 1e-5)
         assert abs(moved.weight - direction).max() > 0.01
-        assert (still.bias < 0).all()
+    assert all((layer.bias < 0).all() for layer in twin.net.layers[:3:2])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_narrow_hinge_finds_the_directions_in_which_its_input_varies_most(few, seed):
+    def share(**options):
+        rule = learnt(few, seed=seed, units=(24, 8), narrow=4, batches=200, **options)
+        stage = rule.stages[1]
+        covariance = np.cov(stage.encode(few.x_test).reshape(-1, 24).T)
+        span = np.linalg.qr(stage.net.layers[0].weight)[0]
+        return np.trace(span.T @ covariance @ span) / np.linalg.eigvalsh(covariance)[-4:].sum()
+
+    assert share() > 0.9
+    assert share(frozen=True) < 0.5
 
 
 def test_keeping_the_features_changes_nothing(blobs, monkeypatch):
