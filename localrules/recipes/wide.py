@@ -90,8 +90,8 @@ def wide(
     retuned: bool = False,
 ) -> Setup:
     """`style` is by default "strokes" for MNIST, "photos" for colour, and else "textures".
-
     `units` gives the widths of the two sparse hinges, and `narrow` that of a linear one between.
+
     Two controls keep the encoders random: `frozen` with the same settings, and `retuned` with the
     helpers' settings that suit random encoders best.
     """
@@ -105,7 +105,8 @@ def wide(
     for level, width in zip(levels, units or [level.units for level in levels], strict=True):
         floor, activity = level.retuned if retuned else level.learnt
         if parts and narrow:
-            parts += [Centre(), Columns(narrow, "linear", homeostasis=Homeostasis(1))]
+            hinge = Columns(narrow, "linear", homeostasis=Homeostasis(1))
+            parts += [Whiten(10 if retuned else 0.1), hinge]
         parts += [Windows(level.window, level.padding), Contrast(level.contrast), Whiten(floor)]
         parts += [
             Columns(width, "relu", homeostasis=Homeostasis(1, activity)),

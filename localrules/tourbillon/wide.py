@@ -19,9 +19,9 @@ class WideTourbillon(Tourbillon):
     and kept in memory. `rate` is for the encoders, and 0 freezes them at random. It is scaled
     by √(a unit's inputs), which suits whitened windows. `top_rate` is for the top layer.
 
-    A linear hinge is for narrowing: it learns the directions in which its input varies most. Its
-    rates are fixed, since it has no reason to move once its decoder is right. It must keep up with
-    that decoder, which a little decay then holds short of being right.
+    A linear hinge is for narrowing, and has rates of its own. It would stop learning once its
+    decoder was right, so that decoder decays, which turns the hinge towards the directions in which
+    its input varies most. Put `Whiten` before it, or the strongest of them take all the units.
     """
 
     def __init__(
@@ -44,7 +44,7 @@ class WideTourbillon(Tourbillon):
         rule.optimiser, rule.period = "normalised", None
         rule.rate = [self.hinge_rate * layer.weight.shape[-2] ** 0.5, 0.5]
         if isinstance(layer.activation, Linear):
-            rule.rate, rule.decay = [3.0 * bool(self.hinge_rate), 1.0], [0.0, 0.001]
+            rule.rate, rule.decay = [2.0 * bool(self.hinge_rate), 1.0], [0.0, 0.02]
         stage = Stage(below, rule, f"autoencoder {self.net.layers.index(layer) + 1}")
         stage.budget, stage.adapt_every = (self.batches, 4), 1
         return stage

@@ -114,8 +114,10 @@ def test_a_narrow_hinge_finds_the_directions_in_which_its_input_varies_most(few,
     def share(**options):
         rule = learnt(few, seed=seed, units=(24, 8), narrow=4, batches=200, **options)
         stage = rule.stages[1]
-        covariance = np.cov(stage.encode(few.x_test).reshape(-1, 24).T)
-        span = np.linalg.qr(stage.net.layers[0].weight)[0]
+        whiten, W = stage.below[-1], stage.net.layers[0].weight
+        covariance = np.cov(whiten.undo(stage.encode(few.x_test)).reshape(-1, 24).T)
+        span = np.linalg.qr(whiten.lateral @ W)[0]
+        assert np.linalg.cond(W) < 3  # No two units have merged.
         return np.trace(span.T @ covariance @ span) / np.linalg.eigvalsh(covariance)[-4:].sum()
 
     assert share() > 0.9
@@ -140,7 +142,7 @@ def test_features_that_would_not_fit_are_refused_before_any_learning(blobs, monk
 
 
 @pytest.mark.parametrize(
-    "x, message", [(np.ones((4, 30)), "needs images"), (np.ones((4, 2, 2)), "does not fit")]
+    "x, message", [(np.ones((4, 30)), "needs images"), (np.ones((4, 1, 9)), "does not fit")]
 )
 def test_the_recipe_says_what_data_it_needs(x, message):
     with pytest.raises(ValueError, match=message):
