@@ -106,7 +106,8 @@ recorded("beyond-wide")
 # %% [markdown]
 # Notice how much of the gain over raw pixels the random networks get too. Windows, thresholds and
 # pooling do most of the work. Learning adds most on digits, whose strokes are a few clear patterns. On
-# clothes, a well-tuned random network is about as good. Always tune the control.
+# clothes and photos it removes a quarter of the first twin's errors, but only a tenth of the retuned
+# twin's. Always tune the control.
 
 # %% [markdown]
 # ## Exercises

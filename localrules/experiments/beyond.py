@@ -51,10 +51,6 @@ def wide_claims(data: str, few: str) -> list[Claim]:
         Claim(
             f"{title}: they still do when the twin's helpers are tuned for it.",
             lambda v: errors_removed(v, "frozen and retuned", data, few) >= 0.15,
-            lambda v: (
-                data in RESHAPED and errors_removed(v, "frozen and reshaped", data, few) < 0.15
-            ),
-            "A random network of another shape comes closer.",
         ),
     ]
 
