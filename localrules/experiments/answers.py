@@ -34,6 +34,7 @@ def bars(drawn: Drawn) -> Figure:
     groups = grouped(drawn, lambda row, r: data_title(r) + "".join(row.label.partition(",")[1:]))
     figure = new_figure(11, 2.2)
     grid = figure.subplots(1, len(groups), sharey=True)
+    grid[0].yaxis.update_units([series(*pair) for pair in max(groups.values(), key=len)])
     for ax, (title, group) in zip(grid, groups.items(), strict=True):
         mean, deviation = 100 * spread(group)
         colours = [style["color"] for style in styles(group)]
@@ -106,7 +107,7 @@ def escapes(row: Row) -> float:
 
 
 def plausibility(drawn: Drawn) -> Figure:
-    figure, ax = axes(new_figure(10, 5.6).subplots())
+    figure, ax = axes(new_figure(10, 7).subplots())
     points = {}
     for error, (row, _), style in zip(
         100 * (1 - spread(drawn)[0]), drawn, styles(drawn), strict=True
@@ -134,7 +135,7 @@ def label_points(ax: Axes, points: dict[str, tuple[float, float]]) -> None:
     tie = {"arrowstyle": "-", "color": "0.6", "lw": 0.6, "shrinkA": 1, "shrinkB": 4}
     for label, point in sorted(points.items(), key=lambda item: item[1]):
         note = ax.annotate(label, point, textcoords="offset points", xytext=(0, 0))
-        sides = (1, -1) if point[0] >= 1 else (-1, 1)
+        sides = (1, -1) if point[0] >= 1 else (-1, 1)  # The margin on the left is for labels.
         for up, side in product(sorted(range(-40, 41, 4), key=abs), sides):
             note.set(position=(9 * side, up), ha="left" if side > 0 else "right", va="center")
             if not (box := note.get_window_extent()).count_overlaps(taken):
