@@ -77,7 +77,7 @@ def filters(activity):
 turn(filters, activity=[0.02, 0.05, 0.5])
 
 # %% [markdown]
-# ## Two stages, and two controls
+# ## Two stages, and their controls
 #
 # The recipe `tourbillon-wide` stacks two such stages, so the second sees strokes and learns their
 # arrangements. On clothes and photos, a linear hinge of a few units sits between them. It learns which

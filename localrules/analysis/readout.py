@@ -32,15 +32,12 @@ class LinearReadout:
         if raw not in task.notes:  # The same for every epoch and run.
             task.notes[raw] = self.accuracy(task, lambda x: x)
         return {
-            f"readout_layer{self.layer}_accuracy": self.accuracy(task, self.view(rule)),
+            f"readout_layer{self.layer}_accuracy": self.accuracy(task, view_of(rule, self.layer)),
             f"frozen_layer{self.layer}_accuracy": self.accuracy(
-                task, self.view(frozen_twin(rule, task))
+                task, view_of(frozen_twin(rule, task), self.layer)
             ),
             "raw_accuracy": task.notes[raw],
         }
-
-    def view(self, rule: Rule) -> Callable[[Array], Array]:
-        return lambda x: rule.blockwise(lambda rows: rule.features(rows)[self.layer - 1], x)
 
     def accuracy(self, task: Task, view: Callable[[Array], Array]) -> float:
         train, test = task.labels
@@ -50,6 +47,11 @@ class LinearReadout:
         return sum(int((classify(view(task.x_test[b])) == test[b]).sum()) for b in blocks) / len(
             test
         )
+
+
+def view_of(rule: Rule, layer: int) -> Callable[[Array], Array]:
+    """From rows to the activity of layer number `layer`."""
+    return lambda x: rule.blockwise(lambda rows: rule.features(rows)[layer - 1], x)
 
 
 def frozen_twin(rule: Rule, task: Task) -> Rule:

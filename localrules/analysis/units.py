@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from localrules.activations import Activation, Softmax
+from localrules.analysis.readout import view_of
 from localrules.backend import Array
 from localrules.layers import Layer
 from localrules.rules import Rule
@@ -59,10 +60,6 @@ class Lesions:
         return float((rule.predict(task.x_test).argmax(axis=-1) == task.y_test).mean())
 
 
-def activity(rule: Rule, layer: int, x: Array) -> Array:
-    return rule.blockwise(lambda block: rule.features(block)[layer], x)
-
-
 def selectivity(rule: Rule, task: Task) -> dict[str, float]:
     """Two readings for each hidden layer, from each unit's mean activity μ for each class.
 
@@ -74,14 +71,14 @@ def selectivity(rule: Rule, task: Task) -> dict[str, float]:
     (train, test), xp, rows = task.labels, task.xp, task.some_rows(ROWS)
     members = (train[rows][:, None] == xp.arange(int(train.max()) + 1)).astype(task.dtype)
     classes, result = members.shape[1], {}
-    for i in range(len(hidden(rule))):
-        h, unseen = activity(rule, i, task.x_train[rows]), activity(rule, i, task.x_test)
+    for i in range(1, len(hidden(rule)) + 1):
+        h, unseen = map(view_of(rule, i), (task.x_train[rows], task.x_test))
         μ = (h - h.min(axis=0)).mT @ members / members.sum(axis=0).clip(1, None)
         best = μ.max(axis=1)
         rest = (μ.sum(axis=1) - best) / (classes - 1)
         rank, third = μ.argsort(axis=1).argsort(axis=1), max(1, round(classes / 3))
         mask = (rank >= classes - third).astype(task.dtype) - (rank < third)
         guess = ((unseen - h.mean(axis=0)) @ mask).argmax(axis=1)
-        result[f"selectivity_layer{i + 1}"] = float(((best - rest) / (best + rest + 1e-12)).mean())
-        result[f"mask_layer{i + 1}_accuracy"] = float((guess == test).mean())
+        result[f"selectivity_layer{i}"] = float(((best - rest) / (best + rest + 1e-12)).mean())
+        result[f"mask_layer{i}_accuracy"] = float((guess == test).mean())
     return result
