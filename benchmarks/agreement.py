@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from peer_loop import Peer
 
-from localrules import one_hot
+from localrules import Trainer, one_hot
 from localrules.layers import Dropout
 
 
@@ -21,10 +21,9 @@ def disagreement(case, autograd):
     x, target = data.x_train, one_hot(data.y_train)
     peer, worst = Peer(rule, optimiser, autograd), 0.0
     for index, (phase, theirs) in enumerate(zip(rule.phases(), peer.phases, strict=True)):
-        share_draws(phase, theirs, x, target)
+        share_draws(phase.stages[0].rule, theirs, x, target)
         before = [layer.converted(layer.source.weight) for layer in theirs.layers]
-        phase.adapt(x)
-        optimiser.for_layers(phase.layers).step(phase.terms(x, target))
+        Trainer(rule, optimiser, phase=phase).step(x, target)
         peer.step(index, torch.tensor(x), torch.tensor(target), 0)
         for layer, old in zip(theirs.layers, before, strict=True):
             ours = layer.converted(layer.source.weight)

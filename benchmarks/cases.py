@@ -9,13 +9,14 @@ from localrules import SGD, Adam, datasets, mlp, rules, sequential
 from localrules.build import dense_layers, with_dropout
 from localrules.layers import Conv, Dense, Flatten, MaxPool
 from localrules.tourbillon import StackedAutoencoder, Tourbillon
+from localrules.training import Optimiser
 
 
 class Case(NamedTuple):
     make: Callable
     rows: int
     shape: tuple = (784,)
-    optimiser: SGD = SGD(0.001)
+    optimiser: Optimiser = SGD(0.001)
     batch_size: int = 64
 
     def data(self, rows=None):

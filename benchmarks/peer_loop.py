@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from peer_layers import Layer
 
 from localrules import Adam
+from localrules.rules.prediction import reconstructs
 from localrules.tourbillon import Tourbillon
 from localrules.training.task import TRAIN_ROWS
 
@@ -17,7 +18,7 @@ class Peer:
         self.rule, self.autograd, self.device, self.built = rule, autograd, device, {}
         self.rate, self.adam, self.memory = optimiser.rate, isinstance(optimiser, Adam), {}
         self.stack = isinstance(rule, Tourbillon)
-        inner = [phase.rule for phase in rule.phases()] if self.stack else [rule]
+        inner = [phase.stages[0].rule for phase in rule.phases()]
         self.phases = [getattr(peer_rules, own.name)(own, self.layer_for) for own in inner]
         for phase in self.phases:
             parameters = [p for layer in phase.layers for p in (layer.weight, layer.bias)]
@@ -35,7 +36,7 @@ class Peer:
                 x = below.net[0](x)
             if count % 8 == 0:
                 self.adapt(phase.net, x)
-        target = x if phase.rule.reconstructs else target
+        target = x if reconstructs(phase.rule) else target
         if self.autograd:
             phase.optimiser.zero_grad()
             phase.loss(x, target).backward()
@@ -83,7 +84,9 @@ class Peer:
                 h = phase.net[0](h)
             out = self.phases[-1].predict(h)
             total += (
-                F.mse_loss(out, rows) if self.rule.reconstructs else (out.argmax(1) == labels).sum()
+                F.mse_loss(out, rows)
+                if reconstructs(self.rule)
+                else (out.argmax(1) == labels).sum()
             )
             for phase in self.phases[-2::-1]:
                 h = phase.net[1](h)

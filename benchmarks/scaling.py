@@ -8,7 +8,7 @@ import tracemalloc
 
 from cases import CASES
 
-from localrules import autoencoder, backend, datasets, mlp, rules, train
+from localrules import autoencoder, datasets, mlp, rules, train
 
 
 def seconds(work):
@@ -18,7 +18,6 @@ def seconds(work):
 
 
 def peak_megabytes(work):
-    backend.reuse_freed_memory()
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]

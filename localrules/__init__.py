@@ -3,14 +3,14 @@
 import importlib
 from types import ModuleType
 
-from localrules import datasets, layers, rules, tourbillon
+from localrules import constraints, datasets, layers, rules, tourbillon
 from localrules.build import autoencoder, mlp, sequential
 from localrules.datasets import one_hot
 from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules import Rule
 from localrules.saving import load, save
-from localrules.training import SGD, Adam, Diverged, History, Momentum, train
+from localrules.training import SGD, Adam, Diverged, History, Momentum, Trainer, train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,7 +22,9 @@ __all__ = [
     "Network",
     "Rule",
     "Term",
+    "Trainer",
     "autoencoder",
+    "constraints",
     "datasets",
     "layers",
     "load",

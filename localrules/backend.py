@@ -1,7 +1,10 @@
-"""The array-module switch. The module comes from the array in hand, never from a global."""
+"""The back end: which module an array belongs to, and how to suit the hardware behind it.
 
-import functools
+The module comes from the array in hand, never from a global.
+"""
+
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -62,13 +65,41 @@ def move(array: Array, xp: Any) -> Array:
     return array if is_array(array) and namespace(array) is xp else xp.asarray(to_host(array))
 
 
+def address(array: Array) -> int:
+    """Where the first number of `array` lies in its device's memory."""
+    on_host = isinstance(array, np.ndarray)
+    return (array.__array_interface__ if on_host else array.__cuda_array_interface__)["data"][0]
+
+
+# What follows changes no result. It only lets plain arithmetic run at full speed.
+
+
 def block_size(xp: Any) -> int:
     """How many numbers to work on at once: what a CPU's cache holds, or enough to fill a GPU."""
     return 2**17 if xp is np else 2**26
 
 
-@functools.cache
+def cache_blocks(*arrays: Array) -> Iterator[tuple[Array, ...]]:
+    """Matrices of one shape, a few rows at a time. Several passes over a block are much faster
+    than several passes over a whole large matrix, because the block stays in the cache."""
+    rows = arrays[0].shape[-2]
+    size = max(1, rows * block_size(namespace(arrays[0])) // (4 * arrays[0].size))
+    if size >= rows:
+        yield arrays
+        return
+    for start in range(0, rows, size):
+        yield tuple(array[..., start : start + size, :] for array in arrays)
+
+
+def flush_tiny(array: Array) -> None:
+    """Set numbers below 10⁻²⁵ to 0, before they fade into subnormal ones, which slow a CPU."""
+    array *= abs(array) > 1e-25
+
+
 def reuse_freed_memory() -> None:
     """Free one large, untouched block. The GNU allocator then keeps a step's temporary arrays for
     the next step, instead of asking the system for fresh pages each time. Elsewhere, no effect."""
     np.empty(31 * 2**20, np.uint8)
+
+
+reuse_freed_memory()

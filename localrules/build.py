@@ -48,6 +48,7 @@ def connected(
     for part in copies:
         if not isinstance(part, Part):
             raise TypeError(f"{part!r} is not a part of a network, such as Dense(10) or MaxPool().")
+        part.runs = ()
         part.connect(shape, rng, dtype)
         shape = part.shape_out
     return copies
@@ -59,9 +60,11 @@ def mlp(
     output: str | Activation = "softmax",
     seed: int = 0,
     dtype: DTypeLike = "float32",
+    *,
+    bias: bool = True,
 ) -> Network:
     """Dense layers and nothing else. `sizes` starts with the input's width."""
-    layers = dense_layers(sizes, activation, output)
+    layers = dense_layers(sizes, activation, output, bias)
     return sequential(sizes[0], layers, seed=seed, dtype=dtype)
 
 
@@ -74,32 +77,37 @@ def autoencoder(
     *,
     centre: bool = True,
     homeostasis: bool = True,
+    bias: bool = True,
 ) -> Network:
     """Dense layers whose target is their input, with two helpers that can be switched off.
 
     `centre` puts `Centre` before each layer. `homeostasis` holds each hidden unit's weights at a
     fixed length: short up to the hinge, which keeps tanh out of saturation, and long after it.
     """
-    layers = dense_layers(sizes, activation, output)
-    for i, layer in enumerate(layers[:-1] if homeostasis else []):
-        layer.homeostasis = Homeostasis(0.5 if i == 0 else 1.0 if 2 * i < len(layers) else 3.0)
+    layers = dense_layers(sizes, activation, output, bias)
+    if homeostasis:
+        for i, layer in enumerate(layers[:-1]):
+            length = 1.0 if 2 * i < len(layers) else 3.0
+            layer.homeostasis = Homeostasis(0.5 if i == 0 else length)
     parts = centred(layers) if centre else layers
     return sequential(sizes[0], parts, seed=seed, dtype=dtype, reconstructs=True)
 
 
 def dense_layers(
-    sizes: Sequence[int], activation: str | Activation, output: str | Activation
+    sizes: Sequence[int], activation: str | Activation, output: str | Activation, bias: bool = True
 ) -> list[Dense]:
     if np.ndim(sizes) != 1 or len(sizes) < 2:
         raise ValueError(f"sizes must list the input and each layer, as [784, 10], not {sizes}.")
-    return [*(Dense(units, activation) for units in sizes[1:-1]), Dense(sizes[-1], output)]
+    hidden = [Dense(units, activation, bias=bias) for units in sizes[1:-1]]
+    return [*hidden, Dense(sizes[-1], output, bias=bias)]
 
 
 def centred(parts: Sequence[Part]) -> list[Part]:
     """`parts`, with `Centre` before each layer."""
-    return [
-        new for part in parts for new in ([Centre(), part] if isinstance(part, Layer) else [part])
-    ]
+    result: list[Part] = []
+    for part in parts:
+        result += [Centre(), part] if isinstance(part, Layer) else [part]
+    return result
 
 
 def with_dropout(parts: Sequence[Part], first: float, rest: float) -> list[Part]:

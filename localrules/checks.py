@@ -1,6 +1,6 @@
 """Checks of users' input, with errors that name the cause and the cure."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral
 
 import numpy as np
@@ -28,3 +28,17 @@ def finite(what: str, array: np.ndarray) -> np.ndarray:
             f"{what} holds NaN or infinity, first in row {row}. Drop those rows or fill them in."
         )
     return array
+
+
+def per_layer(what: str, value: float | Sequence[float]) -> float | list[float]:
+    """`value`, if it is a number from 0 up or a list of them."""
+    values = np.asarray(value, dtype=float)
+    if values.ndim > 1 or not (values >= 0).all():
+        raise ValueError(f"A {what} is a number from 0 up, or one for each layer, not {value}.")
+    return values.tolist()
+
+
+def fraction(what: str, value: float) -> float:
+    if not 0 <= value < 1:
+        raise ValueError(f"{what} must be from 0 to below 1, not {value}.")
+    return float(value)

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from localrules import Diverged, History, __version__, datasets, recipes, save
+import numpy as np
+
+from localrules import Diverged, History, __version__, datasets, recipes, save, train
 from localrules.analysis import audit
 from localrules.course import copy_lessons
 
@@ -32,22 +34,22 @@ def parser() -> argparse.ArgumentParser:
     commands = main.add_subparsers(required=True, metavar="COMMAND")
     root = "where data sets are (default: $LOCALRULES_DATA, else the user's cache)"
 
-    train = commands.add_parser("train", help="train a tuned recipe")
-    train.add_argument("recipe", metavar="RULE", help=", ".join(recipes.RECIPES))
-    train.add_argument("--data", default="mnist-sample", help=", ".join(datasets.NAMES))
-    train.add_argument("--root", help=root)
-    train.add_argument("--epochs", type=int, help="default: the recipe's")
-    train.add_argument("--seed", type=int, default=0)
-    train.add_argument("--runs", type=int, help="train this many seeds at once")
-    train.add_argument("--labels", type=float, help="the fraction of the labels to use")
-    train.add_argument("--device", default="cpu", help="cpu or cuda")
-    train.add_argument(
+    learn = commands.add_parser("train", help="train a tuned recipe")
+    learn.add_argument("recipe", metavar="RULE", help=", ".join(recipes.RECIPES))
+    learn.add_argument("--data", default="mnist-sample", help=", ".join(datasets.NAMES))
+    learn.add_argument("--root", help=root)
+    learn.add_argument("--epochs", type=int, help="default: the recipe's")
+    learn.add_argument("--seed", type=int, default=0)
+    learn.add_argument("--runs", type=int, help="train this many seeds at once")
+    learn.add_argument("--labels", type=float, help="the fraction of the labels to use")
+    learn.add_argument("--device", default="cpu", help="cpu or cuda")
+    learn.add_argument(
         "--set", type=option, action="append", default=[], metavar="KEY=VALUE", dest="options",
         help="an option of the recipe, such as depth=2 or hidden=[100,100]",
     )  # fmt: skip
-    train.add_argument("--save", metavar="FILE", help="keep the trained rule, as .npz")
-    train.add_argument("--json", action="store_true", help="print the last epoch as one object")
-    train.set_defaults(run=run_train)
+    learn.add_argument("--save", metavar="FILE", help="keep the trained rule, as .npz")
+    learn.add_argument("--json", action="store_true", help="print the last epoch as one object")
+    learn.set_defaults(run=run_train)
 
     fetch = commands.add_parser("fetch", help="download a data set")
     fetch.add_argument("name", help=", ".join(datasets.NAMES))
@@ -93,26 +95,42 @@ def run_reproduce(args: argparse.Namespace) -> None:
         reports = experiments.reproduce_all(names, args.scale, device=args.device, jobs=args.jobs)
     for report in reports:
         path = report.save(args.out)
-        print(report, *[f"Figure: {path}"] * bool(path), "", sep="\n")
+        print(f"{report}\nFigure: {path}\n" if path else f"{report}\n")
 
 
 def run_train(args: argparse.Namespace) -> int:
     given = {key: getattr(args, key) for key in ("epochs", "runs", "labels", "device", "seed")}
     options = {key: value for key, value in given.items() if value is not None} | dict(args.options)
-    rule, history = recipes.run(args.recipe, datasets.load(args.data, args.root), **options)
-    if args.save:
+    data = datasets.load(args.data, args.root)
+    setup = recipes.make(args.recipe, data, **options)
+    rule, status = setup.rule, 0
+    try:
+        history = train(rule, data, **setup.settings)
+    except KeyboardInterrupt:
+        history, status = rule.history, INTERRUPTED
+        if not history:
+            return status
+    if args.save and status == INTERRUPTED:  # It must not take the place of a finished rule.
+        path = Path(args.save).with_suffix(".interrupted.npz")
+        save(rule, path)
+        print(f"Interrupted. The rule so far is in {path}.", file=sys.stderr)
+    elif args.save:
         save(rule, args.save)
     if args.json:
         about = {"rule": args.recipe, "data": args.data, "seed": options["seed"]}
         print(json.dumps(about | summary(history)))
     else:
         print(rule, history, sep="\n\n")
-    return INTERRUPTED if history.interrupted else 0
+    return status
 
 
 def summary(history: History) -> dict[str, Any]:
-    scores = {key: history.mean(key)[-1] for key in history}
-    return {"epochs": history.epochs, "interrupted": history.interrupted} | scores
+    """The last epoch: the mean over any seeds, or a list with an entry for each rate."""
+    about: dict[str, Any] = {"epochs": history.epochs, "interrupted": history.interrupted}
+    if history.rates:
+        scores = {key: np.ma.asarray(values[-1]).tolist() for key, values in history.items()}
+        return about | {"rates": history.rates} | scores
+    return about | {key: history.mean(key)[-1] for key in history}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

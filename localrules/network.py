@@ -6,21 +6,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from localrules.backend import Array, move, namespace
+from localrules.datasets.codec import Codec
 from localrules.layers import Layer, Part, Step, Term
 from localrules.layers.base import describe
+from localrules.state import KeepsSharing
 
 
-class Network:
+class Network(KeepsSharing):
     """Connected parts in order. Make one with `mlp`, `autoencoder` or `sequential`.
 
     `layers` are the parts with weights, and `steps[i]` the fixed ones that lead to `layers[i]`.
-    `reconstructs` marks an autoencoder: its target is its input.
+    `reconstructs` marks an autoencoder: its target is its input. `codec` holds the scaling and
+    the labels of the data that the weights were learnt from.
     """
 
     def __init__(self, parts: Sequence[Part], seed: int = 0, reconstructs: bool = False) -> None:
-        self.parts, self.seed, self.reconstructs = list(parts), seed, reconstructs
         self.layers: list[Layer] = []
         self.steps: list[list[Step]] = []
+        self.parts, self.seed, self.reconstructs = list(parts), seed, reconstructs
+        self.codec = Codec()
         steps: list[Step] = []
         for part in parts:
             if isinstance(part, Layer):
@@ -58,35 +62,12 @@ class Network:
                 H.append(layer(pre))
         return H
 
-    def adapt(self, x: Array) -> None:
-        """Let helpers such as `Centre` adjust to a batch."""
-        last = max((i for i, part in enumerate(self.parts) if part.adapts), default=-1)
-        x, shift = self.rows(x), None
-        for i, part in enumerate(self.parts):
-            if shift is not None and isinstance(part, Layer):
-                part.absorb(shift)
-                shift = None
-            if i <= last:
-                moved = part.adapt(x)
-                shift = shift if moved is None else moved
-            if i < last:
-                x = part(x)
-
-    def mirrored_weights(self) -> dict[int, tuple[Array, Array]]:
-        """In an autoencoder: each decoder's W, and the transpose of the encoder that it mirrors."""
-        encoders = self.layers[: len(self.layers) // 2]
-        pairs = [
-            (d.weight, e.transposed()) for e, d in zip(encoders, self.layers[::-1], strict=False)
-        ]
-        return {i: (a, b) for i, (a, b) in enumerate(pairs, 1) if a.shape == b.shape}
-
     def rows(self, x: Array) -> Array:
         """`x` as flat rows, on the network's device and in its dtype."""
         return self.flat(self.cast(x))
 
     def flat(self, x: Array) -> Array:
-        runs = self.runs
-        if x.ndim >= 2 and x.shape[-1] == self.n_in and x.shape[:-2] in ((), runs):
+        if x.ndim >= 2 and x.shape[-1] == self.n_in and x.shape[:-2] in ((), self.runs):
             return x
         images = x.ndim > 2 and math.prod(x.shape[1:]) == self.n_in
         if images and (len(self.shape) == 1 or x.shape[1:3] == self.shape[:2]):
@@ -121,12 +102,14 @@ class Network:
     @property
     def runs(self) -> tuple[int, ...]:
         """(N,) after `train(..., runs=N)`, else ()."""
-        return self.layers[0].weight.shape[:-2]
+        return self.layers[0].runs
 
     @property
     def parameters(self) -> int:
         """The number of weights and biases in one run."""
-        return sum((layer.weight.shape[-2] + 1) * layer.bias.shape[-1] for layer in self.layers)
+        weights = sum(layer.weight.size for layer in self.layers)
+        biases = sum(layer.bias.size for layer in self.layers if layer.has_bias)
+        return (weights + biases) // math.prod(self.runs)
 
     def __repr__(self) -> str:
         width = max(len(repr(part)) for part in self.parts)
@@ -171,3 +154,21 @@ class Activities(list[Array]):
     def terms(self, posts: Sequence[Array]) -> list[Term]:
         """Each layer's term, from this pass's pre and one post for each layer, bottom to top."""
         return [Term(*parts) for parts in zip(self.net.layers, self.pre, posts, strict=True)]
+
+
+def adapt_helpers(parts: Sequence[Part], x: Array) -> None:
+    """Send a batch up through `parts`, and let each helper, such as `Centre`, adjust to it."""
+    helpers_left = sum(part.adapts for part in parts)
+    shift = None  # How far the helpers since the last layer have lowered its input.
+    for part in parts:
+        if shift is not None and isinstance(part, Layer):
+            part.absorb(shift)
+            shift = None
+        elif shift is not None and part.n_in != part.n_out:  # It pools, or the like.
+            shift = part(shift[..., None, :])[..., 0, :]
+        if part.adapts:
+            helpers_left -= 1
+            moved = part.adapt(x)
+            shift = shift if moved is None else moved
+        if helpers_left:
+            x = part(x)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from localrules.backend import Array, namespace
+from localrules.state import find
 
 POOL = 2**18
 STRIDE = 0.6180339887498949  # The golden ratio's multiples spread evenly and never repeat.
@@ -40,3 +42,15 @@ class Noise:
         self.draws += 1
         start = int(self.draws * STRIDE % 1 * (POOL - size))
         return self.pool[..., start : start + size]
+
+
+@contextmanager
+def draws_undone(thing: object) -> Iterator[None]:
+    """Whatever the block draws from any `Noise` in `thing` is not used up."""
+    noises = find(thing, lambda part: isinstance(part, Noise))
+    before = [noise.draws for noise in noises]
+    try:
+        yield
+    finally:
+        for noise, draws in zip(noises, before, strict=True):
+            noise.draws = draws

@@ -42,14 +42,10 @@ def attempt(recipe: str | Callable[..., History], data: str | Dataset, settings:
     """The history of one run, even if it diverges. Ctrl-C ends the whole sweep."""
     try:
         if callable(recipe):
-            history = recipe(data, **settings)
-        else:
-            history = recipes.run(recipe, data, **{"progress": False} | settings)[1]
+            return recipe(data, **settings)
+        return recipes.run(recipe, data, **{"progress": False} | settings)[1]
     except Diverged as error:
         return error.history
-    if history.interrupted:
-        raise KeyboardInterrupt
-    return history
 
 
 def in_parallel(function: Callable[..., T], calls: Sequence[tuple], jobs: int = -1) -> list[T]:

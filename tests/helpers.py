@@ -3,8 +3,9 @@
 import copy
 
 import numpy as np
+from outside import Bandit, Blocks, DaleFeedback
 
-from localrules import autoencoder, mlp, rules, sequential
+from localrules import autoencoder, constraints, mlp, rules, sequential
 from localrules.backend import move, to_host
 from localrules.layers import (
     Centre,
@@ -62,6 +63,12 @@ def cross_entropy(target, p):
     return -(target * np.log(p)).sum(axis=1).mean()
 
 
+def masked(rule):
+    layer = rule.net.layers[0]
+    layer.constraint = constraints.Mask(np.random.default_rng(0).random(layer.weight.shape) < 0.5)
+    return rule
+
+
 def zoo(seed=0, dtype="float32"):
     """Every rule, on networks for the `blobs` data, as functions that make them."""
     o = {"seed": seed, "dtype": dtype}
@@ -116,6 +123,13 @@ def zoo(seed=0, dtype="float32"):
         ),
         "spiking classifier": lambda: SpikingTourbillon(mlp([36, 24, 3], **o), seed, poisson=True),
         "fine-tuned": lambda: stack([36, 24, 12], 3, kind=FineTuned, noise=0.1, **o),
+        "no bias": lambda: rules.Backprop(mlp(sizes, bias=False, **o)),
+        "dale": lambda: DaleFeedback(mlp(sizes, "relu", **o), seed),
+        "masked": lambda: masked(rules.Backprop(mlp(sizes, **o))),
+        "bandit": lambda: Bandit(mlp([36, 8, 3], **o), seed),
+        "own layer": lambda: rules.FeedbackAlignment(
+            sequential(36, [Centre(), Blocks(4, 5), Blocks(2, 6), top[-1]], **o), seed
+        ),
         "conv kolen-pollack": lambda: rules.KolenPollack(sequential(image, top, **o), seed),
         "conv backprop": lambda: rules.Backprop(sequential(image, top, **o)),
         "conv fa": lambda: rules.FeedbackAlignment(sequential(image, top, **o), seed),

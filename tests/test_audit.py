@@ -1,11 +1,15 @@
 """The audit finds what the code does, whatever it is called."""
 
+import copy
+
 import numpy as np
 import pytest
+from helpers import assert_same, zoo
 
-from localrules import Rule, mlp, rules, sequential
+from localrules import Rule, mlp, rules, sequential, train
 from localrules.analysis import audit
 from localrules.layers import Dense, Spikes, Spiking
+from localrules.state import find
 from localrules.tourbillon import SpikingTourbillon
 
 
@@ -51,8 +55,9 @@ class Mixes(rules.FeedbackAlignment):
 
 
 class Syncs(rules.FeedbackAlignment):
-    def adapt(self, x):
+    def terms(self, x, target):
         self.feedback = [2 * layer.weight.mT for layer in self.net.layers[1:]]
+        return super().terms(x, target)
 
 
 def holding(take):
@@ -122,3 +127,47 @@ def test_the_table_shows_the_claim_the_evidence_and_what_is_only_declared():
 
 def test_a_name_stays_text():
     assert "<b>" not in audit({"<b>mine": rules.Backprop})._repr_html_()
+
+
+@pytest.mark.parametrize("sizes", [[12, 10, 8, 6, 4], [784, 20, 10], [3, 2, 2]], ids=str)
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+def test_the_audit_sees_an_edit_to_the_rule_that_it_is_given(sizes, activation):
+    rule = rules.FeedbackAlignment(mlp(sizes, activation))
+    assert verdicts(rule) == verdicts(rules.FeedbackAlignment)
+    rule.feedback = [layer.weight.mT for layer in rule.net.layers[1:]]
+    assert verdicts(rule)[0] == "✗"
+
+
+def test_the_audit_sees_a_changed_setting_and_the_networks_own_units():
+    rule = rules.DirectFeedbackAlignment(mlp([12, 10, 4]), slope=True)
+    rule.slope = False
+    assert verdicts(rule) == verdicts(rules.DirectFeedbackAlignment)
+    spiking = sequential(12, [Dense(8, Spiking(Spikes(4))), Dense(4, "softmax")])
+    assert verdicts(rules.DirectFeedbackAlignment(spiking))[5] == "✓"
+
+
+def test_a_deeper_twin_is_named_and_cannot_clear_an_edit_that_it_lacks():
+    rule = rules.DirectFeedbackAlignment(mlp([12, 10, 4]))
+    [findings] = audit(rule).values()
+    twins = [name for name, finding in findings.items() if "four layers" in finding.evidence]
+    assert twins == ["Locality", "Distance"]
+    rule.feedback[0] *= 2
+    table = audit(rule)
+    assert table[rule.name]["Distance"].verdict == "?"
+    assert "rule.feedback.0" in repr(table) and "? is undecided" in repr(table)
+
+
+def test_a_link_that_no_copy_can_follow_is_refused():
+    rule = rules.FeedbackAlignment(mlp([12, 10, 4]))
+    rule.way_back = lambda i: rule.net.layers[i - 1].weight.mT
+    with pytest.raises(ValueError, match="method of a subclass"):
+        audit(rule)
+
+
+@pytest.mark.parametrize("name", zoo())
+def test_any_trained_rule_can_be_audited_and_is_left_as_it_was(name, blobs):
+    rule = zoo()[name]()
+    train(rule, blobs, 1, runs=2)
+    before = copy.deepcopy(find(rule))
+    assert len(verdicts(rule)) == 8
+    assert_same(find(rule), before, 0)

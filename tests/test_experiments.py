@@ -51,8 +51,8 @@ def test_an_interrupted_run_is_not_stored(executed, tmp_path, monkeypatch):
     def interrupt(*args):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("localrules.training.learner.Learner.step", interrupt)
-    with pytest.raises(KeyboardInterrupt), pytest.warns(UserWarning, match="Interrupted"):
+    monkeypatch.setattr("localrules.training.trainer.Trainer.step", interrupt)
+    with pytest.raises(KeyboardInterrupt):
         store.run([LINEAR], "quick", "cpu", 1)
     assert not list(tmp_path.rglob("*.json"))
 

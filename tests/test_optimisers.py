@@ -7,6 +7,7 @@ from helpers import assert_same
 from localrules import SGD, Adam, Momentum, Term, mlp, rules, sequential
 from localrules.backend import move, to_host
 from localrules.layers import Centre, Conv, Dense, Dropout, Homeostasis
+from localrules.network import adapt_helpers
 from localrules.noise import Noise
 from localrules.training.schedules import SCHEDULES
 
@@ -75,10 +76,10 @@ def test_schedules():
 def test_centring_tracks_the_mean_without_undoing_what_was_learnt():
     net = sequential(3, [Centre(), Dense(2)], dtype="float64")
     x = np.random.default_rng(0).random((9, 3))
-    net.adapt(x)
+    adapt_helpers(net.parts, x)
     assert_same([net.activities(x).pre[0]], [x - x.mean(0)])
     before = net(x)
-    net.adapt(x + 2)
+    adapt_helpers(net.parts, x + 2)
     assert_same([net.parts[0].mean, net(x)], [x.mean(0) + 1, before])
 
 
@@ -100,6 +101,6 @@ def test_homeostasis_holds_length_and_activity():
     net = sequential(20, [Dense(5, "relu", homeostasis=Homeostasis(2.0, 0.1))])
     x = np.random.default_rng(0).normal(size=(1000, 20))
     for _ in range(100):
-        net.adapt(x)
+        adapt_helpers(net.parts, x)
     np.testing.assert_allclose(np.linalg.norm(net.layers[0].weight, axis=0), 2, rtol=1e-5)
     np.testing.assert_allclose((net(x) > 0).mean(0), 0.1, atol=0.01)

@@ -8,12 +8,12 @@ import hypothesis
 import numpy as np
 import pytest
 
-from localrules import activations, layers, rules
+from localrules import Trainer, activations, layers, rules
 from localrules.layers.patches import Patches
 from localrules.layers.resize import Squares
 from localrules.network import Activities
+from localrules.rules import goodness
 from localrules.tourbillon import Tourbillon
-from localrules.tourbillon.phases import Asynchronous
 
 FA, DFA = rules.FeedbackAlignment, rules.DirectFeedbackAlignment
 DTP, FF = rules.DifferenceTargetPropagation, rules.ForwardForward
@@ -33,7 +33,7 @@ BUGS = {
         "error_rules: feedback_alignment_sends",
     ),
     "feedback from the network's own stream": (
-        rules.Rule.__init__, "[seed, 1]", "seed", "error_rules: feedback_is_unrelated",
+        rules.Rule.__init__, "[self.seed, 1]", "seed", "error_rules: feedback_is_unrelated",
     ),
     "F′ in Eq. 6 by default": (DFA.terms, "if self.slope", "if True", "error_rules: direct_feedback_is"),
     "the wrong pass as pre": (
@@ -60,7 +60,7 @@ BUGS = {
         FF.negatives, " - 1e4 * T", "", "forward_forward: a_negative_label",
     ),
     "goodness leaks upwards": (FF.arriving, "Normalise()(h)", "h", "forward_forward: each_layer"),
-    "negatives pushed up": (FF.posts, "-k * sigmoid", "k * sigmoid", "forward_forward: each_layer"),
+    "negatives pushed up": (goodness.Goodness.post, "push * h", "abs(push) * h", "forward_forward: each_layer"),
     "scoring with no F′": (rules.Scoring.terms, "H.slope(i) * ", "", "selectivity: scoring_follows"),
     "silent units pushed down": (
         rules.FiringRate.terms, " & (h > 0)", "", "selectivity: firing_rate_is",
@@ -70,9 +70,8 @@ BUGS = {
     "max pooling shares its error": (
         Squares.spread, "if stages", "if False", "convolution: a_step_sends_back",
     ),
-    "every autoencoder at once": (
-        Asynchronous.terms, "self.stages[self.rng.integers(len(self.stages))].terms(x)",
-        "[t for stage in self.stages for t in stage.terms(x)]", "stacks: an_asynchronous_step",
+    "one autoencoder takes every turn": (
+        Trainer.next_stage, "integers(len(stages))", "integers(1)", "stacks: an_asynchronous_step",
     ),
     "backprop inside a Tourbillon": (
         Tourbillon.learner, "Recirculation(", "Backprop(", "stacks: each_autoencoder",

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from helpers import assert_same, zoo
 
-from localrules import SGD, Diverged, Rule, autoencoder, mlp, rules, train
+from localrules import SGD, Diverged, Trainer, autoencoder, mlp, rules, train
 from localrules.datasets import from_arrays, one_hot
 from localrules.state import find
 from localrules.testing import standin
+from localrules.training.runs import arrange_runs
 
 EVERY_RULE = pytest.mark.parametrize("name", zoo())
 
@@ -23,7 +24,7 @@ def test_every_rule_learns_with_its_defaults_and_stays_float32(name, blobs):
         assert history["test_accuracy"][-1] > 0.9
     else:
         assert history["test_mse"][-1] < 0.75 * blobs.x_test.var()
-    assert {array.dtype.name for array in find(rule)} == {"float32"}
+    assert {array.dtype.name for array in find(rule)} - {"bool"} == {"float32"}
     assert rule.predict(blobs.x_test.astype(float)).dtype == "float32"
 
 
@@ -42,10 +43,25 @@ def test_a_seed_gives_one_result_on_every_device(name, blobs, gpu):
 @EVERY_RULE
 @pytest.mark.parametrize("runs", [None, 2])
 def test_a_step_neither_waits_for_the_device_nor_sends_it_anything(name, runs, blobs):
+    """Helpers are covered too: they adapt on a phase's first step, and on every eighth."""
+    rule = zoo()[name]()
+    if runs:
+        arrange_runs(rule, runs, None)
+    rule.to(standin)
+    for phase in rule.phases():
+        trainer = Trainer(rule, phase=phase)
+        batches = list(trainer.batches(blobs, 30))[:9]
+        standin.traffic.clear()
+        for x, target in batches:
+            trainer.step(x, target)
+        assert not +standin.traffic
+
+
+def test_more_steps_bring_train_no_more_waits(blobs):
     traffic = []
     for batch_size in 300, 30:
         standin.traffic.clear()
-        train(zoo()[name](), blobs, 1, batch_size=batch_size, runs=runs, device=standin)
+        train(zoo()["tourbillon"](), blobs, 1, batch_size=batch_size, runs=2, device=standin)
         traffic.append(dict(standin.traffic))
     assert traffic[0] == traffic[1]
     assert traffic[0]["uploads"] > 0
@@ -120,24 +136,10 @@ def test_a_prediction_of_nan_is_not_scored_as_chance(blobs):
         train(Broken(mlp([36, 3])), blobs)
 
 
-def test_ctrl_c_leaves_a_usable_network_and_the_history_so_far(blobs, xp):
-    def schedule(done, epochs):
-        if done > 2.5:
-            raise KeyboardInterrupt
-        return 1
-
-    rule = rules.Backprop(mlp([36, 3]))
-    with pytest.warns(UserWarning, match="Interrupted after 2"):
-        history = train(rule, blobs, 5, optimiser=SGD(0.5), schedule=schedule, device=xp)
-    assert history.interrupted
-    assert len(history["test_accuracy"]) == 2
-    assert (rule.predict(blobs.x_test).argmax(1) == blobs.y_test).mean() > 0.9
-
-
 def test_evaluation_works_in_blocks(blobs, monkeypatch):
     rule = rules.Recirculation(autoencoder([36, 8, 36]))
     whole, sizes = rule.predict(blobs.x_train), []
-    monkeypatch.setattr(Rule, "block", 7)
+    monkeypatch.setattr("localrules.rules.prediction.block_size", lambda xp: 7 * 36 // 4)
     monkeypatch.setattr(rule, "respond", lambda x: sizes.append(len(x)) or rule.net(x))
     assert_same([rule.predict(blobs.x_train)], [whole], 1e-6)
     train(rule, blobs, 1)

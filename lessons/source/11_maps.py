@@ -22,7 +22,7 @@ from widgets import turn
 
 from localrules import datasets, recipes
 from localrules.experiments import recorded, reproduce
-from localrules.experiments.extras import neighbours
+from localrules.experiments.stored_pictures import neighbours
 
 digits = datasets.load("mnist-sample" if SCALE == "quick" else "mnist")
 

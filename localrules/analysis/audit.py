@@ -4,10 +4,11 @@ import html
 from collections.abc import Mapping
 
 from localrules import rules
-from localrules.analysis.criteria import CRITERIA, Finding
-from localrules.analysis.probes import Bench
-from localrules.analysis.specimens import MakeRule
+from localrules.analysis.criteria import CRITERIA, UNDECIDED, Finding
+from localrules.analysis.probe_networks import MakeRule
+from localrules.analysis.subjects import examine
 from localrules.rules import Rule
+from localrules.tables import aligned
 from localrules.tourbillon import (
     FineTuned,
     SpikingTourbillon,
@@ -64,12 +65,16 @@ class Audit(dict[str, dict[str, Finding]]):
 
     @property
     def legend(self) -> str:
-        return MARKS + CLAIMS * bool(self.claims)
+        verdicts = [finding.verdict for row in self.values() for finding in row.values()]
+        undecided = " ? is undecided." if UNDECIDED in verdicts else ""
+        return MARKS + undecided + (CLAIMS if self.claims else "")
 
     def cell(self, name: str, criterion: str) -> str:
         finding, claim = self[name][criterion], self.claims.get(name, {}).get(criterion)
-        beside = f" ({claim}){' ≠' * (claim != finding.verdict)}" if claim else ""
-        return f"{finding.verdict}{'*' * finding.declared}{beside}"
+        mark = f"{finding.verdict}*" if finding.declared else finding.verdict
+        if not claim:
+            return mark
+        return f"{mark} ({claim})" if claim == finding.verdict else f"{mark} ({claim}) ≠"
 
     def rows(self) -> list[list[str]]:
         return [
@@ -78,8 +83,7 @@ class Audit(dict[str, dict[str, Finding]]):
         ]
 
     def table(self) -> str:
-        widths = [max(map(len, column)) for column in zip(*self.rows(), strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in self.rows())
+        return "\n".join(aligned(self.rows()))
 
     def __repr__(self) -> str:
         lines = [self.table(), "", self.legend]
@@ -104,8 +108,8 @@ class Audit(dict[str, dict[str, Finding]]):
 def audit(subjects: MakeRule | Rule | Mapping[str, MakeRule | Rule] | None = None) -> Audit:
     """Find by experiment which objections to backprop a rule escapes. By default, all of ours.
 
-    A subject is a function from a network to a rule, such as its class, or else a rule, which is
-    made again with the same settings. Experiments run on a small tanh network of four layers.
+    A subject is a function from a network to a rule, such as its class, which is tried on a small
+    tanh network of four layers. Or it is a rule, which is tried just as it is, on copies.
     """
     if subjects is None:
         return Audit({name: examine(make)[1] for name, make in OURS.items()}, PAPER)
@@ -114,10 +118,3 @@ def audit(subjects: MakeRule | Rule | Mapping[str, MakeRule | Rule] | None = Non
     else:
         findings = dict([examine(subjects)])
     return Audit(findings, {name: PAPER[name] for name in findings if name in PAPER})
-
-
-def examine(subject: MakeRule | Rule) -> tuple[str, dict[str, Finding]]:
-    if isinstance(subject, Rule):
-        return examine(lambda net: subject.remade(lambda _: net, subject.seed))
-    bench = Bench(subject)
-    return bench.rule.name, {name: experiment(bench) for name, experiment in CRITERIA.items()}

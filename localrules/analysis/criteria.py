@@ -5,28 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from localrules.activations import Softmax
 from localrules.analysis.probes import Bench, OtherSlope, Pinned
 from localrules.rules import Rule
+from localrules.rules.prediction import reconstructs
 from localrules.state import find
 
-FULL, PARTIAL, NONE = "✓", "◐", "✗"
+FULL, PARTIAL, NONE, UNDECIDED = "✓", "◐", "✗", "?"
 
 
 class Finding(NamedTuple):
     verdict: str
-    """✓ if the rule escapes the objection, ◐ if it does in part, and ✗ if it does not."""
+    """✓ if the rule escapes the objection, ◐ if it does in part, and ✗ if it does not; ? if no
+    experiment could tell."""
     evidence: str
     declared: bool = False
     """True if the rule says so itself, as no experiment on its terms can tell."""
 
 
 def listed(layers: list[int]) -> str:
-    return f"layer{'s' * (len(layers) > 1)} {', '.join(str(i + 1) for i in layers)}"
+    numbers = ", ".join(str(i + 1) for i in layers)
+    return f"layers {numbers}" if len(layers) > 1 else f"layer {numbers}"
 
 
 def weight_transport(bench: Bench) -> Finding:
-    layers, (logs, _), terms = bench.rule.layers, bench.products(), bench.terms()
-    felt = [log.forwards + [term.pre for term in own] for log, own in zip(logs, terms, strict=True)]
+    layers, felt = bench.rule.layers, bench.rows_felt()
     read = [i for i, rows in enumerate(felt) if rows and any(bench.changes(bench.shift(i, rows)))]
     probe = "weight changes that no forward pass feels"
     if read:
@@ -40,14 +43,14 @@ def weight_transport(bench: Bench) -> Finding:
 
 
 def same(array: np.ndarray, weight: np.ndarray) -> bool:
-    return np.array_equal(array, weight) or np.array_equal(array, weight.T)
+    return np.array_equal(array, weight) or np.array_equal(array, weight.mT)
 
 
 def slope(bench: Bench) -> Finding:
     def swap(rule: Rule) -> None:
         for layer in rule.net.layers:
-            if repr(layer.activation) == "tanh":
-                layer.activation = OtherSlope()
+            if not isinstance(layer.activation, Softmax):
+                layer.activation = OtherSlope(layer.activation)
 
     if moved := np.flatnonzero(bench.changes(swap)).tolist():
         return Finding(NONE, f"a wrong F′, with the same F, moves the update of {listed(moved)}")
@@ -68,7 +71,7 @@ def reach(bench: Bench) -> int:
 def held_error_moves(bench: Bench) -> bool:
     """Whether layer 1's update depends on layer 3, other than through the output error."""
     edit = bench.shift(2)
-    drift = bench.edited(edit).predict(bench.x) - bench.edited().predict(bench.x)
+    drift = bench.output(edit) - bench.output()
     return bench.changes(edit, bench.target + drift)[0]
 
 
@@ -90,18 +93,22 @@ def clock(bench: Bench) -> Finding:
     others += sum(len(log.forwards) for log in logs[bench.depth :])
     # After a single pass, anything that a layer knows of those above must have been sent back.
     back = any(log.backwards for log in logs) or bool((others or forward == 1) and reach(bench))
-    found = f"{forward} forward pass{'es' * (forward > 1)}{', then 1 sent back' * back}"
+    found = "1 forward pass" if forward == 1 else f"{forward} forward passes"
+    if back:
+        found += ", then 1 sent back"
     if forward + back == 1:
         return Finding(FULL, found)
-    if why := bench.rule.unclocked:
+    why = bench.rule.phases()[0].unclocked
+    if why:
         return Finding(PARTIAL, f"{found}, in a fixed order; declared: {why}", declared=True)
     return Finding(NONE, f"{found}, in a fixed order")
 
 
 def labels(bench: Bench) -> Finding:
-    if bench.rule.reconstructs:
+    if reconstructs(bench.rule):
         return Finding(FULL, "it learns from the input alone, given as its own target")
-    moved = np.flatnonzero(bench.changes(target=np.roll(bench.target, 2, axis=1))).tolist()
+    other = np.roll(bench.target, 2, axis=1) if bench.rule.outputs > 2 else 1 - bench.target
+    moved = np.flatnonzero(bench.changes(target=other)).tolist()
     if not moved:
         return Finding(FULL, "other labels move no update")
     verdict = PARTIAL if moved == [bench.depth - 1] else NONE
@@ -113,7 +120,7 @@ def spikes(bench: Bench) -> Finding:
     logs, terms = bench.products()[0], bench.terms()
     for i in range(1, bench.depth):
         passes = logs[i].forwards + [term.pre for term in terms[i]] or [bench.x]
-        gaps = np.concatenate([rows - rows[0] for rows in passes])
+        gaps = np.concatenate([rows - rows[0] for rows in passes], axis=None)
         if not any(np.allclose(gaps * n, (gaps * n).round(), 0, 1e-6) for n in range(1, 257)):
             return Finding(NONE, f"layer {i} sends real numbers, not counts of spikes")
     return Finding(FULL, "every hidden layer sends whole counts of spikes")

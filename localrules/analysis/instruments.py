@@ -6,12 +6,13 @@ import math
 import numpy as np
 
 from localrules.activations import Softmax
+from localrules.analysis.plain_network import as_network, features
 from localrules.backend import Array, namespace
 from localrules.datasets import Dataset
 from localrules.rules import Backprop, Rule
 from localrules.training import Task
-from localrules.training.loop import Instrument, readings
 from localrules.training.optimisers import merged
+from localrules.training.readings import Instrument, readings
 
 ROWS = 500
 """Instruments look at this many training rows."""
@@ -32,7 +33,7 @@ def update_angles(rule: Rule, task: Task) -> dict[str, float]:
     """``angle_layerN``: between the rule's update and backprop's. Below 90°, it goes downhill."""
     x, target = sample(task)
     # A copy, so that both rules draw the same dropout masks.
-    exact = Backprop(copy.deepcopy(rule.as_network())).terms(x, target)
+    exact = Backprop(copy.deepcopy(as_network(rule))).terms(x, target)
     own = {term.layer: term.delta for term in merged(rule.terms(x, target))}
     pairs = enumerate(zip(rule.net.layers, exact, strict=False), 1)
     return {
@@ -55,7 +56,7 @@ def activity(rule: Rule, task: Task) -> dict[str, float]:
     """For each layer, ``activity``: the mean of |h|; ``saturated``: the fraction of responses
     within 2% of a bounded activation's ends; ``dead``: the fraction of units that never vary."""
     result = {}
-    H = rule.features(sample(task)[0])
+    H = features(rule, sample(task)[0])
     for i, (layer, h) in enumerate(zip(rule.net.layers, H, strict=False), 1):
         low, high = layer.activation.bounds
         if not isinstance(layer.activation, Softmax):

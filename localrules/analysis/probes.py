@@ -7,12 +7,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from localrules.activations import Tanh
-from localrules.analysis.specimens import MakeRule, specimen, suitable
+from localrules.activations import Activation, Tanh
+from localrules.analysis.plain_network import adapt_all
+from localrules.analysis.probe_networks import MakeRule, specimen, suitable
 from localrules.backend import Array
-from localrules.datasets import one_hot
-from localrules.layers import Term
+from localrules.layers import JointDecay, Term
 from localrules.rules import Rule
+from localrules.rules.defaults import is_dense
+from localrules.rules.prediction import reconstructs
 from localrules.state import copy_with
 
 
@@ -42,11 +44,17 @@ class Watched(np.ndarray):
         return getattr(ufunc, method)(*plain, **kwargs)
 
 
-class OtherSlope(Tanh):
-    """tanh, with a wrong F′."""
+class OtherSlope(Activation):
+    """The activation `F`, with a wrong F′."""
+
+    def __init__(self, F: Activation) -> None:
+        self.F, self.bounds = F, F.bounds
+
+    def __call__(self, z: Array) -> Array:
+        return self.F(z)
 
     def slope(self, h: Array) -> Array:
-        return 1 + h
+        return 2 + h
 
 
 class Pinned(Tanh):
@@ -62,22 +70,28 @@ class Pinned(Tanh):
         return h
 
 
+def update_of(term: Term) -> Array:
+    """The term's ΔW, with its decay worked out for weights of 1. A synapse that decays reads only
+    its own weight, which is not transport. But the size of the decay is a signal like any other."""
+    if term.decay is None or isinstance(term.decay, JointDecay):
+        return term.delta
+    ones = copy.copy(term.layer)
+    ones.weight = np.ones(term.layer.weight.shape)
+    return term._replace(layer=ones).delta
+
+
 Edit: TypeAlias = Callable[[Rule], object]
 
 
 class Bench:
     """A rule with one small batch, and the updates that it gives when nothing is changed."""
 
-    def __init__(self, make_rule: MakeRule) -> None:
-        kind, self.rule = suitable(make_rule)
-        self.rng, self.depth = np.random.default_rng(0), len(self.rule.net.layers)
-        self.x = self.rng.random((2, self.rule.net.n_in))
-        self.target = (
-            self.x if self.rule.reconstructs else one_hot([0, 1], self.rule.outputs, float)
-        )
-        # Making the rule anew keeps any hidden link to the network, which a copy would cut.
-        # But a rule that draws its matrices with no seed repeats itself only as a copy.
-        for fresh in (lambda: make_rule(specimen(kind)), lambda: copy.deepcopy(self.rule)):
+    def __init__(self, rule: Rule, ways: Sequence[Callable[[], Rule]]) -> None:
+        """Each of `ways` gives a rule like `rule`. The first that always does is used."""
+        self.rule, self.rng, self.depth = rule, np.random.default_rng(0), len(rule.net.layers)
+        self.x = self.rng.random((2, rule.net.n_in))
+        self.target = self.x if reconstructs(rule) else np.eye(2, rule.outputs)
+        for fresh in ways:
             self.fresh: Callable[[], Rule] = fresh
             self.baseline = self.updates()
             if not any(self.changes()):
@@ -87,14 +101,26 @@ class Bench:
             "experiment can be read. Draw its random numbers from self.rng or a Noise."
         )
 
+    @classmethod
+    def for_rule(cls, rule: Rule) -> "Bench":
+        return cls(rule, [lambda: copy.deepcopy(rule)])
+
+    @classmethod
+    def for_maker(cls, make_rule: MakeRule) -> "Bench":
+        # Making the rule anew keeps any link through a function, which a copy would cut.
+        # But a rule that draws its matrices with no seed repeats itself only as a copy.
+        kind, rule = suitable(make_rule)
+        return cls(rule, [lambda: make_rule(specimen(kind)), lambda: copy.deepcopy(rule)])
+
     def edited(self, edit: Edit | None = None, adapt: bool = True) -> Rule:
         rule = self.fresh()
         for layer in rule.layers:
-            layer.homeostasis = None  # It would spread an edit over all of a unit's weights.
+            # Either would spread an edit over all of a unit's weights.
+            layer.homeostasis = layer.constraint = None
         if edit:
             edit(rule)
         if adapt:
-            rule.adapt(self.x)
+            adapt_all(rule, self.x)
         return rule
 
     def terms(self, edit: Edit | None = None, target: Array = None) -> list[list[Term]]:
@@ -105,7 +131,7 @@ class Bench:
         return [[term for term in terms if term.layer is layer] for layer in rule.layers]
 
     def updates(self, edit: Edit | None = None, target: Array = None) -> Any:
-        return [sum(term.delta for term in terms) for terms in self.terms(edit, target)]
+        return [sum(map(update_of, terms)) for terms in self.terms(edit, target)]
 
     def changes(self, edit: Edit | None = None, target: Array = None) -> list[bool]:
         """Whether the update of each of the network's layers moves by more than rounding."""
@@ -124,13 +150,30 @@ class Bench:
 
         rule = self.edited(adapt=False)
         spy = copy_with(rule, watch)
-        spy.adapt(self.x)
+        adapt_all(spy, self.x)
         for log in logs.values() if phase is not None else []:
             log.forwards.clear()
             log.backwards.clear()
-        (spy if phase is None else spy.phases()[phase]).terms(self.x, self.target)
-        own = [logs.pop(id(layer.weight)) for layer in rule.layers]
+        learner = spy if phase is None else spy.phases()[phase].stages[0]
+        for term in learner.terms(self.x, self.target):
+            update_of(term)  # A decay may have products of its own.
+        own = [logs.pop(id(layer.weight), Log([], [])) for layer in rule.layers]
         return own, sum(len(log.forwards + log.backwards) for log in logs.values())
+
+    def output(self, edit: Edit | None = None) -> Array:
+        """The answer that the error is worked out from: with dropout on, as it is in `terms`."""
+        rule = self.edited(edit)
+        if type(rule).respond is Rule.respond:
+            return rule.net.activities(self.x)[-1]
+        return rule.respond(self.x)
+
+    def rows_felt(self) -> list[list[np.ndarray]]:
+        """For each plastic layer, all the rows that reach its synapses. None for a convolution."""
+        own = zip(self.rule.layers, self.products()[0], self.terms(), strict=True)
+        return [
+            log.forwards + [term.pre for term in terms] if is_dense(layer) else []
+            for layer, log, terms in own
+        ]
 
     def first_post(self, activation: Tanh) -> np.ndarray:
         """The first layer's post in its first term, when that layer has `activation`."""

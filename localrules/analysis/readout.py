@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from localrules.activations import softmax
+from localrules.analysis.plain_network import adapt_all, features
 from localrules.backend import Array, namespace
 from localrules.rules import Rule
+from localrules.rules.prediction import in_blocks
 from localrules.training import Task
-from localrules.training.runs import reseeded
+from localrules.training.seeds import reseeded
 
 WIDEST = 4096
 
@@ -25,7 +27,7 @@ class LinearReadout:
     rows: int = 10_000
 
     def __call__(self, rule: Rule, task: Task) -> dict[str, float]:
-        depth = len(rule.features(task.x_train[:1]))
+        depth = len(features(rule, task.x_train[:1]))
         if not 1 <= self.layer <= depth:
             raise ValueError(f"layer must be from 1 to {depth}, not {self.layer}.")
         raw = f"raw inputs, {self.rows} rows"
@@ -51,14 +53,14 @@ class LinearReadout:
 
 def view_of(rule: Rule, layer: int) -> Callable[[Array], Array]:
     """From rows to the activity of layer number `layer`."""
-    return lambda x: rule.blockwise(lambda rows: rule.features(rows)[layer - 1], x)
+    return lambda x: in_blocks(rule, lambda rows: features(rule, rows)[layer - 1], x)
 
 
 def frozen_twin(rule: Rule, task: Task) -> Rule:
     twin = reseeded(rule, 0).to(task.xp)
     rows = task.some_rows(4096)
     for start in range(min(64, len(rows))):
-        twin.adapt(task.batch(rows[start::64])[0])
+        adapt_all(twin, task.batch(rows[start::64])[0])
     return twin
 
 

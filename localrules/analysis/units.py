@@ -20,7 +20,7 @@ def hidden(rule: Rule) -> list[Layer]:
     """Every layer but an output layer, which a rule with masks does not have."""
     layers = rule.net.layers
     top = isinstance(layers[-1].activation, Softmax) or not hasattr(rule, "classes")
-    return layers[: len(layers) - top]
+    return layers[:-1] if top else layers
 
 
 class Silenced(Activation):

@@ -67,7 +67,7 @@ class Scaling:
 
 @dataclass
 class Codec:
-    """What a rule keeps of its training data. Before any training, it changes nothing."""
+    """What a network keeps of its training data. Before any training, it changes nothing."""
 
     host_only = True
 
@@ -77,6 +77,9 @@ class Codec:
     """The label of each output."""
     columns: Columns = None
     fitted: bool = False
+    """True once `inputs` and `columns` are fixed."""
+    task: str = ""
+    """What `outputs` and `classes` were fixed for: "classify", "regress" or "reconstruct"."""
 
     def read(self, x: Any) -> Array:
         """New rows, checked and in the training order of columns. Not yet scaled."""

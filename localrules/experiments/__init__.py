@@ -6,13 +6,13 @@ from localrules.backend import Device, module_for
 from localrules.checks import known
 from localrules.experiments import (
     autoencoders,
-    beyond,
     descriptions,
-    selective,
+    selectivity_questions,
     stacks,
     store,
     supervised,
     survey,
+    tourbillon_questions,
 )
 from localrules.experiments.jobs import SEEDS, loaded
 from localrules.experiments.report import Report
@@ -25,7 +25,9 @@ EXPERIMENTS = {
     for name in sorted(UNSORTED)
     if name.startswith(start)
 }
-EXPERIMENTS |= beyond.EXPERIMENTS | selective.EXPERIMENTS | survey.EXPERIMENTS
+EXPERIMENTS |= (
+    tourbillon_questions.EXPERIMENTS | selectivity_questions.EXPERIMENTS | survey.EXPERIMENTS
+)
 
 
 def reproduce(name: str, scale: str = "quick", *, device: Device = "cpu", jobs: int = -1) -> Report:

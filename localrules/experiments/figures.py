@@ -11,8 +11,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 
 from localrules import plot
 from localrules.experiments.experiment import Drawn, Row, data_title, measure_title
-from localrules.experiments.extras import sample_images, unpack_pictures
 from localrules.experiments.store import Result
+from localrules.experiments.stored_pictures import sample_images, unpack_pictures
 from localrules.plot.curves import draw, finish
 from localrules.plot.style import COLOURS, axes, line_styles, new_figure
 

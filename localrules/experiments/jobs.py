@@ -13,14 +13,15 @@ from localrules import __version__, datasets, recipes
 from localrules.analysis import measure
 from localrules.backend import Device
 from localrules.datasets import Dataset
-from localrules.experiments.extras import code_map, pictures
+from localrules.experiments.stored_pictures import code_map, pictures
 from localrules.layers import Conv
 from localrules.recipes.setup import Setup
 from localrules.state import find
 from localrules.sweeps import attempt
 from localrules.tourbillon import Tourbillon
 from localrules.training import SGD, train
-from localrules.training.loop import Instrument
+from localrules.training.default_optimiser import default_optimiser
+from localrules.training.readings import Instrument
 
 SEEDS = {"quick": 2, "full": 3, "paper": 5}
 QUICK_EPOCHS, QUICK_CONV_ROWS = 4, 1500
@@ -73,6 +74,7 @@ class Job:
             setup.settings["epochs"] = min(setup.settings["epochs"], QUICK_EPOCHS)
         if scale == "paper" and self.in_paper:
             setup.settings |= self.paper_settings(setup)
+        recipes.fit_ramp(setup)
         return setup, data
 
     def paper_settings(self, setup: Setup) -> dict[str, Any]:
@@ -121,8 +123,8 @@ def describe(job: Job, scale: str, seed: int) -> dict[str, Any]:
         "fingerprint": fingerprint(data),
         "rule": repr(rule).splitlines(),
         "phases": [
-            f"{p.name} ×{p.laps}: {p.optimiser}, rate {p.rate}, decay {p.decay}, period {p.period}"
-            + f", budget {p.budget}" * bool(p.budget)
+            f"{p.name} ×{p.laps}: {default_optimiser(p, rule.layers)}, budget {p.budget}, "
+            f"warm-up {p.stages[-1].warm_up}"
             for p in phases
         ],
         "settings": {key: repr(value) for key, value in setup.settings.items() if key != "seed"},

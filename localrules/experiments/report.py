@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from localrules.experiments.experiment import Drawn, Experiment, data_title, measure_title
 from localrules.experiments.store import Result
+from localrules.tables import aligned
 
 SCALES = {
     "quick": "Quick run on the samples. The published numbers are for the full data.",
@@ -94,7 +95,8 @@ class Report:
         if not self.figure:
             return None
         Path(folder).mkdir(parents=True, exist_ok=True)
-        path = Path(folder) / f"{self.name}{f'-{self.scale}' * bool(self.drawn)}.png"
+        name = f"{self.name}-{self.scale}" if self.drawn else self.name
+        path = Path(folder) / f"{name}.png"
         self.figure.savefig(path, dpi=120, bbox_inches="tight")
         pyplot.close(self.figure)
         return path
@@ -110,9 +112,7 @@ class Report:
         return "\n\n".join(filter(None, ["\n".join(lines), "\n".join(claims)]))
 
     def __repr__(self) -> str:
-        table = self.table()
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        lines = aligned(self.table())
         claims = [
             f"{text} → {verdict.capitalize()}. {why}".strip()
             for text, verdict, why in self.verdicts()

@@ -10,6 +10,7 @@ from localrules import autoencoder, mlp, rules
 from localrules.network import Network
 from localrules.plot.style import COLOURS, new_figure
 from localrules.tourbillon import Tourbillon, stack
+from localrules.training import Trainer
 
 Point = tuple[float, float]
 INK, FADED = "#333333", "#CCCCCC"
@@ -111,9 +112,9 @@ def tourbillon() -> Figure:
 def turns(steps: int = 5) -> Figure:
     """The first steps that asynchronous training really takes."""
     figure, rule = new_figure(2.1 * steps, 3.2), stack([784, 256, 128, 64], order="asynchronous")
-    phase, x = rule.phases()[0], rule.net.cast([[0] * 784])
+    trainer = Trainer(rule)
     for step, ax in enumerate(figure.subplots(1, steps), 1):
-        turning = rule.net.layers.index(phase.terms(x)[0].layer)
+        turning = trainer.phase.stages.index(trainer.next_stage())
         wheels(canvas(ax, f"step {step}", (-1, 1), (-0.3, 3.3)), rule, turning)
     return figure
 

@@ -1,10 +1,10 @@
 """The rules that other courses teach, and then every rule's accuracy against its plausibility."""
 
-from localrules.experiments import answers, figures
-from localrules.experiments.beyond import SPIKING_TOP, TUNED, ours
+from localrules.experiments import figures, open_question_figures
 from localrules.experiments.experiment import Claim, Experiment, job, rows
 from localrules.experiments.stacks import ASYNC
 from localrules.experiments.supervised import RIVALS
+from localrules.experiments.tourbillon_questions import SPIKING_TOP, TUNED, ours
 
 PEERS = {
     "weight perturbation": ours("weight-perturbation"),
@@ -40,6 +40,6 @@ EXPERIMENTS = {
     "beyond-plausibility": Experiment(
         "Every rule's error against the objections that its recipe escapes",
         rows("test_accuracy", EVERY),
-        answers.plausibility,
+        open_question_figures.plausibility,
     ),
 }

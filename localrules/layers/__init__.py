@@ -1,15 +1,16 @@
 """The parts of a network: their forward passes, and ΔW from a term."""
 
-from localrules.layers.base import Layer, Part, Step
+from localrules.layers.base import Part, Step
 from localrules.layers.columns import Columns, Windows
 from localrules.layers.conv import Conv
-from localrules.layers.dense import Dense
 from localrules.layers.helpers import Centre, Dropout, Normalise
 from localrules.layers.homeostasis import Homeostasis
+from localrules.layers.layer import Dense, Layer, Term
+from localrules.layers.plasticity import JointDecay, Trace
 from localrules.layers.resize import Flatten, MaxPool, MeanPool, Upsample
-from localrules.layers.retina import Contrast, SoftPool, Whiten
+from localrules.layers.soft_pool import SoftPool
 from localrules.layers.spikes import Spikes, Spiking
-from localrules.layers.term import Term
+from localrules.layers.whitening import Contrast, Whiten
 
 __all__ = [
     "Centre",
@@ -20,6 +21,7 @@ __all__ = [
     "Dropout",
     "Flatten",
     "Homeostasis",
+    "JointDecay",
     "Layer",
     "MaxPool",
     "MeanPool",
@@ -30,6 +32,7 @@ __all__ = [
     "Spiking",
     "Step",
     "Term",
+    "Trace",
     "Upsample",
     "Whiten",
     "Windows",

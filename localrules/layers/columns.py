@@ -11,7 +11,7 @@ from localrules.activations import Activation
 from localrules.backend import Array, namespace
 from localrules.checks import whole
 from localrules.layers.base import Shape, describe
-from localrules.layers.dense import Dense
+from localrules.layers.layer import Dense
 from localrules.layers.resize import Resize, flat, image_shape
 
 
@@ -78,7 +78,7 @@ class Columns(Dense):
     def connect(self, shape: Shape, rng: np.random.Generator, dtype: np.dtype) -> None:
         *sides, channels = self.shape_in = image_shape(self, shape)
         self.shape_out = (*sides, self.units)
-        self.draw(channels, self.units, rng, dtype)
+        self.draw((channels, self.units), rng, dtype)
 
     def drive(self, pre: Array) -> Array:
         return by_image(super().drive(by_place(pre, self.shape_in[-1])), pre)
@@ -89,12 +89,10 @@ class Columns(Dense):
     def correlate(self, pre: Array, post: Array) -> Array:
         return by_place(pre, self.shape_in[-1]).mT @ by_place(post, self.units)
 
-    def total(self, post: Array) -> Array:
+    @property
+    def learns_bias(self) -> bool:
         """A threshold that homeostasis sets is not for a rule to move."""
-        return super().total(post) * (not (self.homeostasis and self.homeostasis.activity))
-
-    def absorb(self, shift: Array) -> None:
-        self.bias[...] = by_place(self.drive(shift[..., None, :]), self.units).mean(axis=-2)
+        return self.has_bias and not (self.homeostasis and self.homeostasis.activity)
 
     def power(self, pre: Array) -> Array:
         places = by_place(pre, self.shape_in[-1])

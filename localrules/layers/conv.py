@@ -7,8 +7,9 @@ import numpy as np
 from localrules.activations import Activation, Softmax
 from localrules.backend import Array, namespace
 from localrules.checks import whole
-from localrules.layers.base import Layer, Shape, describe
+from localrules.layers.base import Shape, describe
 from localrules.layers.homeostasis import Homeostasis
+from localrules.layers.layer import Layer
 from localrules.layers.patches import Patches
 from localrules.layers.resize import image_shape
 
@@ -29,9 +30,10 @@ class Conv(Layer):
         *,
         stride: int = 1,
         padding: int | None = None,
+        bias: bool = True,
         homeostasis: Homeostasis | None = None,
     ) -> None:
-        super().__init__(activation, homeostasis)
+        super().__init__(activation, bias=bias, homeostasis=homeostasis)
         self.channels, self.kernel = whole("channels", channels), whole("kernel", kernel)
         self.stride = whole("stride", stride)
         self.padding = whole("padding", (kernel - 1) // 2 if padding is None else padding, 0)
@@ -43,7 +45,7 @@ class Conv(Layer):
     def connect(self, shape: Shape, rng: np.random.Generator, dtype: np.dtype) -> None:
         self.patches = self.place(image_shape(self, shape))
         self.shape_in, self.shape_out = self.patches.shape_in, self.patches.shape_out
-        self.draw(self.kernel**2 * self.shape_in[-1], self.channels, rng, dtype)
+        self.draw((self.kernel**2 * self.shape_in[-1], self.channels), rng, dtype)
 
     def place(self, shape: Shape) -> Patches:
         size = [(n + 2 * self.padding - self.kernel) // self.stride + 1 for n in shape[:2]]
@@ -67,9 +69,11 @@ class Conv(Layer):
     def total(self, post: Array) -> Array:
         return super().total(post.sum(axis=-2, keepdims=True))
 
-    def power(self, pre: Array) -> Array:
-        patch = self.weight.shape[-2] * (pre * pre).mean(axis=(-2, -1), keepdims=True)
-        return self.places * (1 + patch)
+    def constrain(self) -> None:
+        if self.constraint is None or not getattr(self.constraint, "by_neuron", False):
+            return super().constrain()
+        by_place = self.weight.reshape(*self.runs, self.kernel**2, -1, self.channels)
+        self.weight[...] = self.constraint(by_place).reshape(self.weight.shape)
 
     def transposed(self) -> Array:
         return self.patches.turned(self.weight.mT)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from localrules.backend import Array
-from localrules.layers.base import Shape, Step
+from localrules.layers.base import Shape, Step, running_mean_shift
 from localrules.noise import Noise
 
 
@@ -30,7 +30,7 @@ class Centre(Step):
 
     def adapt(self, x: Array) -> Array | None:
         self.batches += 1
-        shift = max(1 / self.batches, 0.02) * (x.mean(axis=-2) - self.mean)
+        shift = running_mean_shift(self.mean, x.mean(axis=-2), self.batches, 0.02)
         if len(self.shape_in) == 3:
             places = shift.reshape(*shift.shape[:-1], -1, self.shape_in[-1])
             places[...] = places.mean(axis=-2, keepdims=True)

@@ -1,8 +1,15 @@
 """Homeostasis: each unit keeps the strength of its own synapses, and its own activity, steady."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from localrules.backend import Array
+from localrules.constraints import lengths
+
+if TYPE_CHECKING:
+    from localrules.layers.layer import Layer
 
 
 @dataclass(frozen=True)
@@ -21,11 +28,14 @@ class Homeostasis:
         if not self.length > 0 or not (self.activity is None or 0 < self.activity < 1):
             raise ValueError(f"{self} needs a length above 0, and an activity between 0 and 1.")
 
-    def scale(self, weight: Array) -> None:
-        weight *= self.length / ((weight * weight).sum(axis=-2, keepdims=True) + 1e-12) ** 0.5
-
-    def shift(self, bias: Array, h: Array) -> None:
-        bias += self.activity - (h > 0).astype(h.dtype).mean(axis=-2)
+    def adjust(self, layer: Layer, x: Array) -> None:
+        """Take one step for `layer`, whose input is the batch `x`."""
+        layer.weight *= self.length / lengths(layer.weight)
+        layer.constrain()
+        if self.activity:
+            fired = (layer(x) > 0).astype(x.dtype)
+            layer.bias += self.activity - layer.total(fired) / (x.shape[-2] * layer.places)
 
     def __repr__(self) -> str:
-        return f"Homeostasis({self.length}{f', {self.activity}' * bool(self.activity)})"
+        settings = f"{self.length}, {self.activity}" if self.activity else self.length
+        return f"Homeostasis({settings})"

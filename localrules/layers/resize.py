@@ -86,8 +86,8 @@ class Squares(Resize):
         return f"{type(self).__name__}({self.size})"
 
 
-class MeanPool(Squares):
-    """The mean of each square. Rows and columns that fill no square are dropped."""
+class Pool(Squares):
+    """Each square becomes one pixel. Rows and columns that fill no square are dropped."""
 
     def connect(self, shape: Shape, rng: np.random.Generator, dtype: np.dtype) -> None:
         height, width, channels = self.shape_in = self.large = image_shape(self, shape)
@@ -95,17 +95,21 @@ class MeanPool(Squares):
         if min(self.small) < 1:
             raise ValueError(f"{self} does not fit its {describe(shape)} input. Pool less.")
 
+    def undo(self, x: Array) -> Array:
+        return self.spread(x)
+
+
+class MeanPool(Pool):
+    """The mean of each square."""
+
     def __call__(self, x: Array) -> Array:
         return self.total(x) / self.size**2
 
     def back(self, error: Array, memo: Array) -> Array:
         return self.spread(error / self.size**2)
 
-    def undo(self, x: Array) -> Array:
-        return self.spread(x)
 
-
-class MaxPool(MeanPool):
+class MaxPool(Pool):
     """The largest of each square. An error goes back to the first pixel that had that value."""
 
     def __call__(self, x: Array) -> Array:

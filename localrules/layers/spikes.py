@@ -45,7 +45,7 @@ class Spikes(Resize):
         return namespace(x).floor(self.chance.like(x) + self.ticks * x.clip(0, 1)) / self.ticks
 
     def __repr__(self) -> str:
-        return f"Spikes({self.ticks}{', poisson' * self.poisson})"
+        return f"Spikes({self.ticks}, poisson)" if self.poisson else f"Spikes({self.ticks})"
 
 
 class Spiking(Sigmoid):

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from localrules.plot.style import axes, line_styles, plain
+from localrules.plot.style import DASHES, axes, line_styles, plain
 from localrules.training import History
 
 
@@ -40,14 +40,29 @@ def words(key: str) -> str:
 
 
 def draw(ax: Axes, history: History, key: str, label: str, style: dict[str, Any]) -> None:
+    """Seeds are drawn as their mean and a band, and a search over rates as a line for each."""
+    x = history["step"] if "step" in history else np.arange(1, history.epochs + 1)
+    ax.set_xlabel("step" if "step" in history else "epoch")
+    marks: dict[str, Any] = {"marker": "o" if len(x) <= 20 else "", "ms": 3}
+    if history.rates:
+        count = len(history.rates)
+        values = np.ma.stack([np.ma.resize(value, count) for value in history[key]])
+        for k, rate in enumerate(history.rates):
+            own: dict[str, Any] = style | {
+                "alpha": 0.3 + 0.7 * (k + 1) / count,
+                "linestyle": DASHES[k % len(DASHES)],
+            }
+            name = plain(f"{label}, rate {rate:g}")
+            ax.plot(x, values[:, k], label=name, **marks, **own)
+        return
     mean, spread = history.mean(key), history.spread(key)
-    epochs = np.arange(1, len(mean) + 1)
-    ax.plot(epochs, mean, label=plain(label), marker="o" if len(mean) <= 20 else "", ms=3, **style)
-    ax.fill_between(epochs, mean - spread, mean + spread, color=style["color"], alpha=0.2, lw=0)
+    ax.plot(x, mean, label=plain(label), **marks, **style)
+    ax.fill_between(x, mean - spread, mean + spread, color=style["color"], alpha=0.2, lw=0)
 
 
 def finish(ax: Axes, label: str, log: bool = False) -> None:
-    ax.set(xlabel="epoch", ylabel=plain(label), yscale="log" if log else "linear")
+    ax.set(ylabel=plain(label), yscale="log" if log else "linear")
+    ax.set_xlabel(ax.get_xlabel() or "epoch")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if "accuracy" in label or "fraction" in label:
         ax.yaxis.set_major_formatter(PercentFormatter(1))

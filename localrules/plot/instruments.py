@@ -18,6 +18,9 @@ def by_layer(
     ax: Axes | None = None,
 ) -> Figure:
     """A curve for each layer: each key that is `pattern` with a number for its {}."""
+    by_step = history.by_step
+    if by_step and any(re.fullmatch(pattern.format(r"\d+"), key) for key in by_step):
+        history = by_step  # The finer readings.
     keys = {key: m[1] for key in history if (m := re.fullmatch(pattern.format(r"(\d+)"), key))}
     if not keys:
         raise ValueError(
@@ -27,7 +30,13 @@ def by_layer(
     figure, ax = axes(ax)
     for i, (key, layer) in enumerate(keys.items()):
         colour = colormaps["viridis"](0.85 * i / max(1, len(keys) - 1))
-        draw(ax, history, key, f"layer {layer}", {"color": colour, "ls": DASHES[i % len(DASHES)]})
+        draw(
+            ax,
+            history,
+            key,
+            f"layer {layer}",
+            {"color": colour, "linestyle": DASHES[i % len(DASHES)]},
+        )
     finish(ax, label or pattern.replace("_layer{}", "").replace("_", " "))
     return figure
 
@@ -74,6 +83,6 @@ def readout(history: History, layer: int = 1, ax: Axes | None = None) -> Figure:
         ("raw", "raw inputs", "grey", ":"),
     ]
     for key, label, colour, dashes in lines:
-        draw(ax, history, f"{key}_accuracy", label, {"color": colour, "ls": dashes})
+        draw(ax, history, f"{key}_accuracy", label, {"color": colour, "linestyle": dashes})
     finish(ax, "readout's test accuracy")
     return figure

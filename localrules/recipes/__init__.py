@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from localrules import datasets, rules
-from localrules.checks import known
+from localrules.checks import known, whole
 from localrules.datasets import Dataset
 from localrules.recipes import autoencoders, classifiers, peers, stacks, wide
 from localrules.recipes.setup import SMALL_DATA, SMALL_EPOCHS, Setup
@@ -57,7 +57,14 @@ def make(name: str, data: Dataset, seed: int = 0, **options: Any) -> Setup:
         del setup.settings["epochs"]  # `train` gives a tiny set enough batches.
     setup.settings |= {key: value for key, value in options.items() if key not in own}
     setup.settings["seed"] = seed
+    fit_ramp(setup)
     return setup
+
+
+def fit_ramp(setup: Setup) -> None:
+    """In a recipe, the upper autoencoders of an asynchronous stack warm up for a quarter of it."""
+    if isinstance(setup.rule, Tourbillon) and setup.settings.get("epochs"):
+        setup.rule.ramp = whole("epochs", setup.settings["epochs"]) / 4
 
 
 def run(

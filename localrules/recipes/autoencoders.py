@@ -1,13 +1,13 @@
 """Recipes for one autoencoder, with the sizes of Tourbillon's Table A.1 and §A.4."""
 
 from localrules import rules
-from localrules.backend import Array
 from localrules.build import autoencoder, centred, sequential
 from localrules.checks import known
 from localrules.datasets import Dataset
-from localrules.layers import Conv, Homeostasis, Term
+from localrules.layers import Conv, Homeostasis
 from localrules.network import Network
 from localrules.recipes.setup import Setup, channels, convolves
+from localrules.rules.recirculation import ReversedEncoder
 from localrules.training import Adam
 
 # Hidden units, and hidden channels of 5×5 convolutions.
@@ -16,14 +16,6 @@ SHAPES = {
     "deep": ([256, 64, 256], [3, 6, 3]),
     "u-net": ([128, 64, 128], [6]),
 }
-
-
-class ReversedEncoder(rules.Recirculation):
-    """Recirculation with the sign of the hidden posts reversed, which is plain STDP's sign."""
-
-    def terms(self, x: Array, target: Array = None) -> list[Term]:
-        *hidden, top = super().terms(x)
-        return [*(Term(layer, pre, -post) for layer, pre, post in hidden), top]
 
 
 def network(data: Dataset, seed: int, shape: str, conv: bool, homeostasis: bool) -> Network:

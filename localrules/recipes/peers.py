@@ -20,8 +20,8 @@ def node_perturbation(data: Dataset, seed: int, hidden: Sizes = (64,)) -> Setup:
 
 
 def kolen_pollack(data: Dataset, seed: int, hidden: Sizes = (256, 256)) -> Setup:
-    rule = rules.KolenPollack(network(data, seed, hidden), seed)
-    return Setup(rule, epochs=15, batch_size=128, optimiser=SGD(0.3, decay=0.001))
+    rule = rules.KolenPollack(network(data, seed, hidden), seed, forgetting=0.001)
+    return Setup(rule, epochs=15, batch_size=128, optimiser=SGD(0.3))
 
 
 def sign_symmetry(data: Dataset, seed: int, hidden: Sizes = HIDDEN) -> Setup:

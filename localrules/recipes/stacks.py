@@ -8,6 +8,7 @@ from localrules.layers import Conv, Dense, Flatten, Part
 from localrules.network import Network
 from localrules.recipes import autoencoders
 from localrules.recipes.setup import Setup, classes, convolves
+from localrules.rules.defaults import autoencoder_optimiser
 from localrules.tourbillon import FineTuned, SpikingTourbillon, Tourbillon, convert
 
 HINGES = (256, 128, 64, 64)
@@ -51,8 +52,9 @@ def classifier(
         hinges = [Conv(3), Conv(3), Flatten()]
     net = chain(data, seed, [*hinges, Dense(classes(data), "softmax")])
     rule = convert(net, kind=kind, order=order)
-    for stage in rule.stages if frozen else []:
-        stage.rate = [0, stage.rates[-1]]
+    if frozen:
+        for stage in rule.stages:
+            stage.rule.rate = [0, autoencoder_optimiser(stage.net)[1][-1]]
     rule.top_laps = 3 if convolves(data, conv) else 1
     return setup(rule, 5)
 
@@ -76,7 +78,7 @@ def spiking(
     net = chain(data, seed, [*map(Dense, [*hidden, classes(data)] if top else hidden)])
     rule = SpikingTourbillon(net, seed, ticks=ticks, poisson=poisson, top=top)
     for stage in rule.stages:
-        stage.rate = [0 if frozen else 6, 8]
+        stage.rule.rate = [0 if frozen else 6, 8]
     return Setup(rule, epochs=4)
 
 
@@ -91,7 +93,8 @@ def fine_tuned(
     parts = [Dense(hidden[0], "relu"), *map(Dense, hidden[1:]), Dense(classes(data), "softmax")]
     rule = convert(chain(data, seed, parts), kind=FineTuned, feedback=feedback, noise=0.2)
     assert isinstance(rule, FineTuned)
-    for stage in rule.stages if frozen else []:
-        stage.rate = 0
-    rule.tuning.rate, rule.tuning.laps = 0.002, 4
+    if frozen:
+        for stage in rule.stages:
+            stage.rule.rate = 0
+    rule.tuning.rate, rule.tuning_laps = 0.002, 4
     return Setup(rule, epochs=3)

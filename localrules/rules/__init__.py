@@ -7,6 +7,7 @@ from localrules.rules.forward_forward import ForwardForward
 from localrules.rules.kolen_pollack import KolenPollack
 from localrules.rules.oja import Oja
 from localrules.rules.perturbation import NodePerturbation, WeightPerturbation
+from localrules.rules.phases import Phase, Stage
 from localrules.rules.predictive_coding import PredictiveCoding
 from localrules.rules.recirculation import Recirculation
 from localrules.rules.selectivity import FiringRate, Scoring
@@ -25,10 +26,12 @@ __all__ = [
     "KolenPollack",
     "NodePerturbation",
     "Oja",
+    "Phase",
     "PredictiveCoding",
     "Recirculation",
     "Rule",
     "Scoring",
     "SignSymmetry",
+    "Stage",
     "WeightPerturbation",
 ]

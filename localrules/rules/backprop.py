@@ -4,6 +4,7 @@ from localrules.backend import Array
 from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.base import Rule
+from localrules.rules.defaults import autoencoder_optimiser
 
 
 class Backprop(Rule):
@@ -16,7 +17,7 @@ class Backprop(Rule):
     def __init__(self, net: Network, seed: int = 0) -> None:
         super().__init__(net, seed)
         if net.reconstructs:
-            self.use_autoencoder_rates()
+            self.optimiser, self.rate = autoencoder_optimiser(net)
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         H = self.net.activities(x)

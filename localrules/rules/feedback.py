@@ -5,6 +5,7 @@ from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.backprop import Backprop
 from localrules.rules.base import Rule
+from localrules.rules.defaults import autoencoder_optimiser, require_dense
 
 
 class FeedbackAlignment(Backprop):
@@ -32,7 +33,7 @@ class DirectFeedbackAlignment(Rule):
     def __init__(self, net: Network, seed: int = 0, *, slope: bool = False) -> None:
         super().__init__(net, seed)
         if net.reconstructs:
-            self.use_autoencoder_rates()
+            self.optimiser, self.rate = autoencoder_optimiser(net)
         self.slope = slope
         self.feedback = [self.random(net.n_out, layer.n_out) for layer in net.layers[:-1]]
 
@@ -46,7 +47,7 @@ class DirectFeedbackAlignment(Rule):
 
     def feedback_pairs(self) -> dict[int, tuple[Array, Array]]:
         """Each R, beside the product of the transposed weights that it stands in for."""
-        self.dense_only()
+        require_dense(self)
         pairs, path = {}, self.net.layers[-1].weight.mT
         for i in range(len(self.feedback), 0, -1):
             pairs[i + 1] = self.feedback[i - 1], path

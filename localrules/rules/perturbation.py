@@ -6,31 +6,25 @@ from localrules.layers import Term
 from localrules.network import Activities, Network
 from localrules.noise import Noise
 from localrules.rules.base import Rule
+from localrules.rules.defaults import require_dense
 
 
-class NodePerturbation(Rule):
-    """Each unit's drive is nudged by σ ξ, with ξ = ±1. post is ξ (L − L̃) / σ, and pre is H_{i−1}.
+class Perturbation(Rule):
+    """What the two rules share: random signs, and the reward of a nudged pass.
 
     L and L̃ are one row's loss without and with the nudges: cross-entropy under a softmax, and
-    else half the squared error. That one number is all that comes back. On average the update
-    is the loss's downhill slope, but its noise grows with the number of units.
+    else half the squared error. That one number is all that comes back.
     """
 
     rate = 0.005
     exempt = {"row order": "each row gets its own random nudge"}  # noqa: RUF012
 
-    def __init__(self, net: Network, seed: int = 0, *, size: float = 0.001) -> None:
+    def __init__(self, net: Network, seed: int, size: float) -> None:
         super().__init__(net, seed)
         if not size > 0:
             raise ValueError(f"size is the σ of a nudge, a number above 0, not {size}.")
         self.size = float(size)
         self.signs = Noise(lambda n: self.rng.choice([-1, 1], n), net.dtype)
-
-    def terms(self, x: Array, target: Array = None) -> list[Term]:
-        H = self.net.activities(x)
-        ξ = [self.signs.like(h) for h in H[1:]]
-        reward = self.reward(H, target, ξ)
-        return H.terms([reward * ξ_i for ξ_i in ξ])
 
     def reward(self, H: Activities, target: Array, nudges: list[Array]) -> Array:
         """(L − L̃) / σ for each row, from a second pass that adds σ · `nudges` to the drives."""
@@ -44,7 +38,23 @@ class NodePerturbation(Rule):
         return fall.sum(axis=-1, keepdims=True) / self.size
 
 
-class WeightPerturbation(NodePerturbation):
+class NodePerturbation(Perturbation):
+    """Each unit's drive is nudged by σ ξ, with ξ = ±1. post is ξ (L − L̃) / σ, and pre is H_{i−1}.
+
+    On average the update is the loss's downhill slope, but its noise grows with the units.
+    """
+
+    def __init__(self, net: Network, seed: int = 0, *, size: float = 0.001) -> None:
+        super().__init__(net, seed, size)
+
+    def terms(self, x: Array, target: Array = None) -> list[Term]:
+        H = self.net.activities(x)
+        ξ = [self.signs.like(h) for h in H[1:]]
+        reward = self.reward(H, target, ξ)
+        return H.terms([reward * ξ_i for ξ_i in ξ])
+
+
+class WeightPerturbation(Perturbation):
     """Each weight is nudged by σ a ξ, where a = ±1 at its input and ξ = ±1 at its unit.
 
     pre is a, and post is ξ (L − L̃) / σ: no activity enters the update. The textbook draws a nudge
@@ -53,8 +63,8 @@ class WeightPerturbation(NodePerturbation):
     """
 
     def __init__(self, net: Network, seed: int = 0, *, size: float = 0.0001) -> None:
-        super().__init__(net, seed, size=size)
-        self.dense_only()
+        super().__init__(net, seed, size)
+        require_dense(self)
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         H = self.net.activities(x)

@@ -3,8 +3,9 @@
 from localrules.backend import Array
 from localrules.checks import whole
 from localrules.layers import Term
-from localrules.network import Network
+from localrules.network import Activities, Network
 from localrules.rules.base import Rule
+from localrules.rules.defaults import require_dense
 
 
 class PredictiveCoding(Rule):
@@ -20,19 +21,36 @@ class PredictiveCoding(Rule):
         self, net: Network, seed: int = 0, *, steps: int = 8, speed: float = 0.05, pull: float = 1.0
     ) -> None:
         super().__init__(net, seed)
-        self.dense_only()
+        require_dense(self)
         if not (speed > 0 and pull > 0):
             raise ValueError(f"speed and pull must be above 0, not {speed} and {pull}.")
         self.steps, self.speed, self.pull = whole("steps", steps), float(speed), float(pull)
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
-        H, layers = self.net.activities(x), self.net.layers
-        X, top = list(H), len(layers)  # X settles. H and H.pre hold what it predicts.
-        for step in range(self.steps + 1):
-            ε = [X[i] - H[i] for i in range(1, top)]
-            B = [*(H.slope(i) * ε_i for i, ε_i in enumerate(ε, 1)), self.pull * H.error(target)]
-            for i, ε_i in enumerate(ε if step < self.steps else [], 1):
-                X[i] = X[i] + self.speed * (H.back(i + 1, B[i], layers[i].weight.mT) - ε_i)
+        H = self.net.activities(x)
+        X = self.settle(H, target)
+        return H.terms(self.posts(H, errors(H, X), target))
+
+    def settle(self, H: Activities, target: Array) -> list[Array]:
+        """The activity X after `steps` steps down the energy. `H` is kept up to date as it goes,
+        so that H[i] is always what layer i predicts from X[i − 1]."""
+        X = list(H)
+        for _ in range(self.steps):
+            ε = errors(H, X)
+            posts = self.posts(H, ε, target)
+            for i, above in enumerate(self.net.layers[1:], 1):
+                from_above = H.back(i + 1, posts[i], above.weight.mT)
+                X[i] = X[i] + self.speed * (from_above - ε[i])
                 H.pre[i] = H.forward(i + 1, X[i])
-                H[i + 1] = layers[i](H.pre[i])
-        return H.terms(B)
+                H[i + 1] = above(H.pre[i])
+        return X
+
+    def posts(self, H: Activities, ε: dict[int, Array], target: Array) -> list[Array]:
+        """F′ ∘ ε_i for each hidden layer, and then the top's error."""
+        hidden = [H.slope(i) * ε_i for i, ε_i in ε.items()]
+        return [*hidden, self.pull * H.error(target)]
+
+
+def errors(H: Activities, X: list[Array]) -> dict[int, Array]:
+    """ε_i for each hidden layer i: its activity, less what the layer below predicts of it."""
+    return {i: X[i] - H[i] for i in range(1, len(H) - 1)}

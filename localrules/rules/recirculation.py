@@ -7,6 +7,7 @@ from localrules.checks import known, whole
 from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.base import Rule
+from localrules.rules.defaults import autoencoder_optimiser
 
 
 class Recirculation(Rule):
@@ -18,6 +19,8 @@ class Recirculation(Rule):
     """
 
     supervised = False
+    critical_period: list[float] | None = None
+    """For each layer, the steps over which its learning fades out."""
 
     def __init__(self, net: Network, variant: str = "a", cycles: int = 1, seed: int = 0) -> None:
         super().__init__(net, seed)
@@ -28,11 +31,11 @@ class Recirculation(Rule):
                 f"Recirculation feeds the output back in, but this network goes from {net.n_in} "
                 f"units to {net.n_out}. Use an autoencoder, such as autoencoder([784, 256, 784])."
             )
-        self.use_autoencoder_rates()
+        self.optimiser, self.rate = autoencoder_optimiser(net)
         if self.optimiser == "normalised":
             # An encoder never settles: it keeps growing towards errors that the decoder cannot
             # mend, at the cost of what it had learnt. So by default it has a critical period.
-            self.period = [6000.0] * (len(net.layers) - 1) + [math.inf]
+            self.critical_period = [6000.0] * (len(net.layers) - 1) + [math.inf]
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         H = later = self.net.activities(x)
@@ -44,3 +47,11 @@ class Recirculation(Rule):
         if self.variant == "c":
             pres = [pre - pre_later for pre, pre_later in zip(H.pre, later.pre, strict=True)]
         return [Term(*parts) for parts in zip(self.net.layers, pres, posts, strict=True)]
+
+
+class ReversedEncoder(Recirculation):
+    """Recirculation with the sign of the hidden posts reversed, which is plain STDP's sign."""
+
+    def terms(self, x: Array, target: Array = None) -> list[Term]:
+        *hidden, top = super().terms(x)
+        return [*(Term(layer, pre, -post) for layer, pre, post in hidden), top]

@@ -8,6 +8,7 @@ from localrules.checks import whole
 from localrules.layers import Dense, Term
 from localrules.network import Activities, Network
 from localrules.rules.base import Rule
+from localrules.rules.defaults import require_dense
 
 
 def reader(mask: Array) -> Dense:
@@ -15,6 +16,7 @@ def reader(mask: Array) -> Dense:
     layer = Dense(mask.shape[-1], "softmax")
     layer.shape_in, layer.shape_out = mask.shape[-2:-1], mask.shape[-1:]
     layer.weight, layer.bias = mask, 0 * mask[..., 0, :]
+    layer.runs = mask.shape[:-2]
     return layer
 
 
@@ -61,12 +63,9 @@ class Selectivity(Rule):
         return self.layer_scores(x)[-1]
 
     def readouts(self, x: Array) -> dict[str, Array]:
+        """What `train` scores: the answer under "", and each layer's own."""
         scores = self.layer_scores(x)
         return {"": scores[-1]} | {f"layer{i}": score for i, score in enumerate(scores, 1)}
-
-    def as_network(self) -> Network:
-        """With the top layer's mask as a fixed softmax layer."""
-        return Network([*self.net.parts, reader(self.scale * self.masks[-1])])
 
     def mask_terms(self, H: Activities, T: Array) -> list[Term]:
         pairs = zip(self.readers, H[1:], strict=False)
@@ -93,7 +92,7 @@ class FiringRate(Selectivity):
         learn_masks: bool = False,
     ) -> None:
         super().__init__(net, classes, seed, learn_masks)
-        self.dense_only()
+        require_dense(self)
         self.threshold = threshold
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
@@ -129,6 +128,8 @@ class Scoring(Selectivity):
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         H = self.net.activities(x)
         T = self.net.target(H[0], target, self.classes)
-        return H.terms(
-            [H.slope(i) * ((T - self.scores(H[i], M)) @ M.mT) for i, M in enumerate(self.masks, 1)]
-        ) + self.mask_terms(H, T)
+        posts = []
+        for i, M in enumerate(self.masks, 1):
+            error = T - self.scores(H[i], M)
+            posts.append(H.slope(i) * (error @ M.mT))
+        return H.terms(posts) + self.mask_terms(H, T)

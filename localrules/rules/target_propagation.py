@@ -5,6 +5,7 @@ from localrules.layers import Layer, Term
 from localrules.network import Activities, Network
 from localrules.noise import Noise
 from localrules.rules.base import Rule
+from localrules.rules.defaults import require_dense
 
 
 class DifferenceTargetPropagation(Rule):
@@ -30,7 +31,7 @@ class DifferenceTargetPropagation(Rule):
         printed: bool = False,
     ) -> None:
         super().__init__(net, seed)
-        self.dense_only()
+        require_dense(self)
         self.step, self.gradient, self.printed = step, gradient and not printed, printed
         self.jitter = Noise(lambda n: self.rng.normal(0, noise, n), net.dtype)
         self.inverses: list[Layer] = []  # inverses[i - 1] leads from H[i + 1] to H[i]

@@ -7,9 +7,10 @@ import hypothesis
 import numpy as np
 from hypothesis import strategies as st
 
-from localrules.analysis.specimens import MakeRule, suitable
+from localrules.analysis.probe_networks import MakeRule, suitable
 from localrules.checks import known
 from localrules.rules import Rule
+from localrules.rules.prediction import reconstructs
 from localrules.testing.properties import PROPERTIES
 from localrules.testing.strategies import batches, networks, targets
 
@@ -51,7 +52,7 @@ def search(
     def holds(data: st.DataObject) -> None:
         rule = make_rule(data.draw(nets))
         x = data.draw(batches(rule.net, rows))
-        target = x.copy() if rule.reconstructs else data.draw(targets(x, rule.outputs))
+        target = x.copy() if reconstructs(rule) else data.draw(targets(x, rule.outputs))
         for name in names:
             check(name, PROPERTIES[name], rule, x, target)
 

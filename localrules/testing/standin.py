@@ -29,10 +29,13 @@ class ndarray(NDArrayOperatorsMixin):
     """An array "on the device"."""
 
     __slots__ = ("_host",)
-    __cuda_array_interface__ = None
 
     def __init__(self, host: np.ndarray) -> None:
         self._host = host
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return self._host.__array_interface__
 
     def get(self) -> np.ndarray:
         traffic["waits"] += 1

@@ -26,12 +26,14 @@ def convert(
     parts = [copy.copy(part) for part in net.parts if not isinstance(part, Centre | Dropout)]
     layers = [part for part in parts if isinstance(part, Layer)]
     sparse = top and isinstance(layers[-1].activation, Softmax) and isinstance(layers[0], Dense)
-    for hinge in layers[: len(layers) - top]:
+    for hinge in layers[:-1] if top else layers:
         relu = isinstance(hinge.activation, ReLU)
         if sparse and hinge is layers[0]:
             helper = Homeostasis(0.5, 0.4 if relu else 0.1)
         else:
             helper = Homeostasis(0.5 if isinstance(hinge, Dense) else 0.3, 0.9 if relu else None)
+        if not hinge.has_bias:  # There is no threshold to move.
+            helper = Homeostasis(helper.length)
         hinge.homeostasis = hinge.homeostasis or helper
     twin = sequential(
         net.shape, centred(parts), seed=net.seed, dtype=net.dtype, reconstructs=net.reconstructs

@@ -1,15 +1,15 @@
 """A Tourbillon whose units exchange nothing but spikes."""
 
-from collections.abc import Callable
 from typing import Any
 
 from localrules.backend import Array
 from localrules.build import centred, sequential
 from localrules.layers import Dense, Homeostasis, Layer, Spikes, Spiking
 from localrules.network import Network
-from localrules.noise import Noise
 from localrules.rules import Rule
-from localrules.state import find, replace
+from localrules.rules.defaults import require_dense
+from localrules.rules.prediction import on_raw_rows
+from localrules.state import replace
 from localrules.tourbillon.stacks import Tourbillon
 
 
@@ -25,27 +25,21 @@ class SpikingTourbillon(Tourbillon):
         self, net: Network, seed: int = 0, *, ticks: int = 8, poisson: bool = False, **options: Any
     ) -> None:
         Rule.__init__(self, net, seed)
-        self.dense_only()
+        require_dense(self)
         self.spikes = Spikes(ticks, poisson=poisson)
-        layers = [Dense(layer.n_out, Spiking(self.spikes)) for layer in net.layers]
-        for hinge in layers[: len(layers) - options.get("top", True)]:
+        layers = [Dense(own.n_out, Spiking(self.spikes), bias=own.has_bias) for own in net.layers]
+        for layer, own in zip(layers, net.layers, strict=True):
+            layer.constraint = own.constraint
+        for hinge in layers[:-1] if options.get("top", True) else layers:
             hinge.homeostasis = Homeostasis(4.0)  # Long weights lift the signal above the noise.
         parts = [self.spikes, *centred(layers)]
         twin = sequential(net.shape, parts, seed=net.seed, dtype=net.dtype)
-        replace(self, lambda part: twin if part is net else part)
+        replace(self, {id(net): twin})
         super().__init__(twin, seed, **options)
         self.exempt = dict.fromkeys(["row order", "independent predictions"], "spikes are random")
 
     def decoder(self, layer: Layer) -> Layer:
         return layer.mirror(layer.activation)
-
-    def blockwise(self, function: Callable[[Array], Array], x: Array, axis: int = 0) -> Array:
-        """Answering uses up no random numbers, so the same question gets the same answer."""
-        before = {noise: noise.draws for noise in find(self, lambda part: isinstance(part, Noise))}
-        answer = super().blockwise(function, x, axis)
-        for noise, draws in before.items():
-            noise.draws = draws
-        return answer
 
     def spent(self, x: Array) -> Array:
         """How many spikes one prediction takes, inputs and outputs included: (rows, 1)."""
@@ -60,4 +54,4 @@ class SpikingTourbillon(Tourbillon):
                     total += h.sum(axis=-1, keepdims=True) * self.spikes.ticks
             return total
 
-        return self.from_raw(count, x)
+        return on_raw_rows(self, count, x)

@@ -1,5 +1,6 @@
 """Fine-tuning a stack without backprop: its decoders carry the top error down."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,8 +9,8 @@ from localrules.build import connected
 from localrules.checks import known
 from localrules.layers import Dropout, Layer, Part, Term
 from localrules.network import Network
-from localrules.rules import Backprop, FeedbackAlignment, Rule
-from localrules.tourbillon.stacks import Tourbillon
+from localrules.rules import Backprop, FeedbackAlignment, Phase, Rule, Stage
+from localrules.tourbillon.stacks import Tourbillon, copy_defaults
 
 
 class DecoderFeedback(FeedbackAlignment):
@@ -37,6 +38,9 @@ class FineTuned(Tourbillon):
     that phase alone. `options` go to `Tourbillon`.
     """
 
+    tuning_laps = 1
+    """The last phase's epochs for each epoch of an autoencoder."""
+
     def __init__(
         self,
         net: Network,
@@ -50,7 +54,8 @@ class FineTuned(Tourbillon):
             raise ValueError("Fine-tuning needs a top layer to make the error. Keep top=True.")
         super().__init__(net, seed, **options)
         self.feedback = known("feedback", feedback, ["decoders", "random", "backprop"])
-        self.noise = connected(net.shape, [Dropout(noise)] if noise else [], self.rng, net.dtype)
+        rng = copy.deepcopy(self.rng)  # The stack's own goes on to draw any grown decoders.
+        self.noise = connected(net.shape, [Dropout(noise)] if noise else [], rng, net.dtype)
         if noise:
             self.exempt = {"row order": "dropout silences units at random"}
         self.tuning = self.tuner()
@@ -61,8 +66,8 @@ class FineTuned(Tourbillon):
             return DecoderFeedback(net, [own.layers[-1] for own in self.autoencoders], self.seed)
         return (FeedbackAlignment if self.feedback == "random" else Backprop)(net, self.seed)
 
-    def phases(self) -> Sequence[Rule]:
-        return [*super().phases(), self.tuning]
+    def phases(self) -> list[Phase]:
+        return [*super().phases(), Phase("fine-tuning", [Stage(self.tuning)], self.tuning_laps)]
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         """The last phase's terms, then the decoders' own."""
@@ -71,5 +76,8 @@ class FineTuned(Tourbillon):
 
     def grow(self, *parts: Part) -> None:
         super().grow(*parts)
-        self.tuning = self.tuner()
+        old, self.tuning = self.tuning, self.tuner()
+        copy_defaults(old, self.tuning)
+        if self.training_state:
+            self.training_state.forget_all_but(self.layers)
         self.to(namespace(self.net.layers[0].weight))

@@ -1,13 +1,14 @@
 """A Tourbillon whose features are worth learning: wide, sparse hinges on whitened windows."""
 
+from dataclasses import replace
+
 from localrules.activations import Linear
 from localrules.backend import Array
 from localrules.build import connected
 from localrules.checks import whole
 from localrules.layers import Layer
 from localrules.network import Network
-from localrules.rules import Recirculation
-from localrules.tourbillon.phases import Stage
+from localrules.rules import Phase, Recirculation, Stage
 from localrules.tourbillon.stacks import Tourbillon
 
 
@@ -37,22 +38,25 @@ class WideTourbillon(Tourbillon):
         self.hinge_rate, self.top_rate = rate, top_rate
         super().__init__(net, seed)
 
-    def stage(self, layer: Layer) -> Stage:
-        below, encoder = self.split(layer)
-        decoder = connected(layer.shape_out, [layer.mirror("linear")], self.rng, self.net.dtype)
+    def autoencoder_stage(self, hinge: Layer) -> Stage:
+        frozen, helpers, encoder = self.split(hinge)
+        decoder = connected(hinge.shape_out, [hinge.mirror("linear")], self.rng, self.net.dtype)
         rule = Recirculation(Network([*encoder, *decoder], reconstructs=True))
-        rule.optimiser, rule.period = "normalised", None
-        rule.rate = [self.hinge_rate * layer.weight.shape[-2] ** 0.5, 0.5]
-        if isinstance(layer.activation, Linear):
-            rule.rate, rule.decay = [2.0 * bool(self.hinge_rate), 1.0], [0.0, 0.02]
-        stage = Stage(below, rule, f"autoencoder {self.net.layers.index(layer) + 1}")
-        stage.budget, stage.adapt_every = (self.batches, 4), 1
-        return stage
+        rule.optimiser, rule.critical_period = "normalised", None
+        rule.rate = [self.hinge_rate * hinge.weight.shape[-2] ** 0.5, 0.5]
+        if isinstance(hinge.activation, Linear):
+            rule.rate, rule.decay = [2.0 if self.hinge_rate else 0.0, 1.0], [0.0, 0.02]
+        return Stage(rule, frozen, helpers, sees_target=False)
 
-    def top(self) -> list[Stage]:
-        [stage] = super().top()
-        stage.kept, stage.rate = True, self.top_rate
-        return [stage]
+    def top_stage(self) -> Stage:
+        stage = super().top_stage()
+        stage.rule.rate = self.top_rate
+        return Stage(stage.rule, frozen=[*stage.frozen, *stage.helpers])
+
+    def phases(self) -> list[Phase]:
+        *autoencoders, top = super().phases()
+        short = [replace(own, budget=(self.batches, 4), adapt_every=1) for own in autoencoders]
+        return [*short, replace(top, cache_inputs=True)]
 
     def readouts(self, x: Array) -> dict[str, Array]:
-        return {"": self.predict(x)}
+        return {"": self.respond(x)}

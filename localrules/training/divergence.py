@@ -1,18 +1,20 @@
 """What happens when a run diverges: find the layer that went first, and go back an epoch."""
 
-import copy
-import math
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Iterator
 
 import numpy as np
 
-from localrules.backend import Array
+from localrules.backend import namespace, to_host
+from localrules.layers import Layer
 from localrules.rules import Rule
-from localrules.state import find
+from localrules.rules.runs import arrays_of_runs
+from localrules.snapshot import Snapshot
 from localrules.training.history import History
-from localrules.training.learner import Learner, broken
-from localrules.training.task import Task
+from localrules.training.record import state_of
+
+LARGEST_WEIGHT = 1e8
+"""Past this a run has diverged, even if tanh keeps its activity finite."""
 
 
 class Diverged(RuntimeError):
@@ -20,62 +22,64 @@ class Diverged(RuntimeError):
 
     def __init__(self, message: str, history: History | None = None) -> None:
         super().__init__(message)
-        self.history = history
+        self.history = History() if history is None else history
 
 
-class Checkpoint:
-    """A copy of a rule and its learner, as they stand before an epoch."""
+def set_back_diverged_runs(
+    rule: Rule, scores: dict[str, np.ndarray], before: Snapshot, replay: Iterator[None], epoch: int
+) -> None:
+    """After an epoch: a run that has diverged, now or earlier, goes back to where it was `before`.
 
-    def __init__(self, rule: Rule, learner: Learner) -> None:
-        self.arrays = find(rule)
-        self.saved, self.rule, self.learner = copy.deepcopy((self.arrays, rule, learner))
+    `replay` takes the epoch's steps again. Raises `Diverged` once no run is left.
+    """
+    runs = state_of(rule).runs
+    sound = np.logical_not(broken(rule.layers)).all(axis=0).reshape(-1)
+    for score in scores.values():
+        sound &= np.isfinite(score)
+    failed = [k for k, run in enumerate(runs) if not sound[k] and not run.diverged]
+    if failed:
+        after = Snapshot(rule)
+        before.restore()
+        first = first_to_break(rule.layers, replay, failed)
+        after.restore()
+        for k in failed:
+            message = explain(rule, first.get(k), epoch)
+            runs[k].diverged = f"Run {k} of {message}" if rule.net.runs else message
+            if all(run.diverged for run in runs):
+                history = state_of(rule).call.history.copy()  # type: ignore[union-attr]
+                history.diverged = reasons(rule)
+                raise Diverged(message, history)
+            warnings.warn(runs[k].diverged, stacklevel=2)
+    if reasons(rule):
+        before.restore_runs(arrays_of_runs(rule), reasons(rule))
 
-    def restore(self, runs: Collection[int], stacked: bool) -> None:
-        for array, saved in zip(self.arrays, self.saved, strict=True):
-            for run in runs:
-                array[run if stacked else ...] = saved[run if stacked else ...]
 
-    def first_to_break(
-        self, task: Task, order: Array, epoch: int, runs: set[int]
-    ) -> dict[int, int]:
-        """Replay the epoch on the copy, checking every step: the first broken layer of each run."""
-        layers = self.rule.layers
-        first: dict[int, int] = {}
-        steps = self.learner.epoch(task, order, epoch)
-        while True:
-            state = broken(layers)
-            first |= {
-                run: int(state[:, run].argmax()) for run in runs - set(first) if state[:, run].any()
-            }
-            if len(first) == len(runs) or next(steps, "end"):
-                return first
+def reasons(rule: Rule) -> dict[int, str]:
+    """For each run that has diverged, what happened."""
+    return {k: run.diverged for k, run in enumerate(state_of(rule).runs) if run.diverged}
 
 
-def guarded_epoch(
-    rule: Rule,
-    learner: Learner,
-    task: Task,
-    order: Array,
-    epoch: int,
-    history: History,
-    tick: Callable[[], object],
-) -> dict[str, np.ndarray]:
-    """Learn for one epoch and score it. A run that diverges goes back to where it was."""
-    before = Checkpoint(rule, learner)
-    with np.errstate(all="ignore"):
-        for _ in learner.epoch(task, order, epoch):
-            tick()
-        scores = {} if learner.rule.budget else task.scores(rule)
-        failed = failed_runs(rule, scores) - set(history.diverged)
-        before.restore(failed | set(history.diverged), bool(rule.net.runs))
-        first = before.first_to_break(task, order, epoch, failed) if failed else {}
-    for run in sorted(failed):
-        message = explain(rule, first.get(run), history.epochs + 1)
-        history.diverged[run] = f"Run {run} of {message}" if rule.net.runs else message
-        if len(history.diverged) == math.prod(rule.net.runs):
-            raise Diverged(message, history)
-        warnings.warn(history.diverged[run], stacklevel=3)
-    return scores
+def first_to_break(layers: list[Layer], steps: Iterator[None], runs: list[int]) -> dict[int, int]:
+    """Check after every step: for each of `runs`, the first layer that breaks, if one does."""
+    first: dict[int, int] = {}
+    for _ in steps:
+        state = broken(layers)
+        for run in runs:
+            if state[:, run].any():
+                first.setdefault(run, int(state[:, run].argmax()))
+        if len(first) == len(runs):
+            break
+    return first
+
+
+def broken(layers: list[Layer]) -> np.ndarray:
+    """Whether each layer has diverged, in each run: (layers, runs)."""
+    xp, extremes = namespace(layers[0].weight), []
+    for layer in layers:
+        weight, bias = (array.reshape(*layer.runs, -1) for array in (layer.weight, layer.bias))
+        extremes.append(xp.stack([weight.max(-1), -weight.min(-1), abs(bias).max(-1)]))
+    sizes = to_host(xp.stack(extremes))
+    return ~(sizes < LARGEST_WEIGHT).all(axis=1).reshape(len(layers), -1)
 
 
 def explain(rule: Rule, layer: int | None, epoch: int) -> str:
@@ -84,8 +88,3 @@ def explain(rule: Rule, layer: int | None, epoch: int) -> str:
         f"{rule.name} diverged: {where} blew up in epoch {epoch}. The weights are back to what "
         "they were before that epoch. Lower the learning rate, or scale the data down."
     )
-
-
-def failed_runs(rule: Rule, scores: dict[str, np.ndarray]) -> set[int]:
-    sound = np.isfinite(list(scores.values())).all(axis=0) & ~broken(rule.layers).any(axis=0)
-    return set(np.flatnonzero(~sound).tolist())

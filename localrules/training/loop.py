@@ -1,31 +1,30 @@
-"""The one loop that trains every rule."""
+"""The one loop that trains every rule: phases, epochs and batches around `Trainer.step`."""
 
-from __future__ import annotations
-
-import copy
 import math
 import time
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from localrules.backend import Device, module_for, namespace, reuse_freed_memory
-from localrules.checks import known, whole
+from localrules.backend import Device, module_for, namespace
+from localrules.checks import whole
 from localrules.datasets import Dataset
-from localrules.datasets.codec import Codec
 from localrules.rules import Rule
-from localrules.training import runs as many
-from localrules.training.divergence import guarded_epoch
+from localrules.rules.phases import Phase
+from localrules.snapshot import Snapshot, undone_on_error
+from localrules.training.cached_inputs import CachedTask, check_room
+from localrules.training.calls import open_call
+from localrules.training.divergence import Diverged, reasons, set_back_diverged_runs
 from localrules.training.history import History
-from localrules.training.kept import Kept, check_room, is_kept
-from localrules.training.learner import Learner
-from localrules.training.optimisers import OPTIMISERS, SGD
-from localrules.training.schedules import SCHEDULES, Schedule
+from localrules.training.optimisers import Optimiser
+from localrules.training.readings import Instrument, readings
+from localrules.training.record import Call, state_of
+from localrules.training.runs import arrange_runs, count_and_rates
+from localrules.training.schedules import Schedule
 from localrules.training.task import Task
-
-Instrument: TypeAlias = Callable[[Rule, Task], Mapping[str, float]]
+from localrules.training.trainer import Trainer
 
 
 def train(
@@ -33,118 +32,171 @@ def train(
     data: Dataset,
     epochs: int | None = None,
     *,
-    batch_size: int = 64,
-    optimiser: SGD | None = None,
-    schedule: str | Schedule = "linear",
-    seed: int = 0,
-    labels: float = 1.0,
+    batch_size: int | None = None,
+    optimiser: Optimiser | None = None,
+    schedule: str | Schedule | None = None,
+    seed: int | None = None,
+    labels: float | None = None,
     runs: int | Sequence[float] | None = None,
     device: Device = "cpu",
     instruments: Sequence[Instrument] = (),
+    measure_every: int | None = None,
     progress: bool = True,
 ) -> History:
-    """Train `rule` in place, and return its scores after each epoch.
+    """Train `rule` in place, and return this call's scores after each epoch.
 
-    epochs       by default 5, or on small data enough for 1,000 batches, up to 300
-    optimiser    by default the rule's own. Each call starts it afresh.
-    schedule     "linear" (down to 0), "cosine", "constant", "halving", or f(done, epochs)
-    seed         sets the order of the batches
-    labels       the fraction of the training rows whose targets the rule may see
-    runs         N trains N seeds at once, and a list trains one run at each learning rate
-    device       "cuda" trains on a GPU; afterwards the rule is back where it was
-    instruments  measurements to add to the history, from `localrules.analysis`
+    epochs         by default 5, or on small data enough for 1,000 batches, up to 300
+    batch_size     by default 64
+    schedule       "linear" (the default: down to 0), "cosine", "constant", "halving", or
+                   f(done, epochs)
+    device         "cuda" trains on a GPU; afterwards the rule is back where it was
+    instruments    measurements to add to the history, from `localrules.analysis`
+    measure_every  also read them before the first step and every this many steps, into
+                   ``history.by_step``
+
+    These four stay with the rule, so a later call that leaves one out goes on with it:
+
+    optimiser      at first the rule's own
+    seed           sets the order of the batches; at first 0
+    labels         the fraction of the training rows whose targets the rule may see; at first 1
+    runs           N trains N seeds at once, and a list trains one run at each learning rate
 
     A rule with several phases, such as a stack, gets `epochs` for each. Raises `Diverged` if the
-    weights blow up. On Ctrl-C, returns the history so far with `interrupted` set.
+    weights blow up. Ctrl-C raises `KeyboardInterrupt`, and leaves the rule as it was after its last
+    whole epoch. Making the same call again then finishes it.
     """
-    if not isinstance(rule, Rule):
-        raise TypeError(f"train takes a rule, such as Backprop(net), not {type(rule).__name__}.")
-    if not isinstance(optimiser, SGD | None):
-        raise TypeError(f"optimiser must be like SGD(0.1) or Adam(0.001), not {optimiser!r}.")
-    if not 0 < labels <= 1:
-        raise ValueError(f"labels is a fraction above 0 and at most 1, not {labels}.")
-    batch_size = whole("batch_size", batch_size)
-    schedule = schedule if callable(schedule) else SCHEDULES[known("schedule", schedule, SCHEDULES)]
-    offsets, rates = many.plan(rule, runs)
-    rngs = [np.random.default_rng([whole("seed", seed, 0) + offset, 2]) for offset in offsets]
-    home, xp = namespace(rule.net.layers[0].weight), module_for(device)
-    task, history = Task(rule, data, xp), History(rule.name)
-    batches = math.ceil(task.size / batch_size)
-    enough = min(300, max(5, math.ceil(1000 / batches)))
-    epochs = whole("epochs", enough if epochs is None else epochs)
-    if optimiser:
-        optimiser.for_layers(rule.layers)  # Refuse the wrong number of rates before any change.
-    check_room(rule, task, len(offsets))
-    if runs is not None and not rule.net.runs:
-        many.multiply(rule, offsets)
-
     from tqdm.auto import tqdm
 
-    steps = sum(p.budget[0] if p.budget else p.laps * epochs * batches for p in rule.phases())
-    bar = tqdm(total=steps, desc=rule.name, leave=False, disable=None if progress else True)
-    reuse_freed_memory()
-    started = time.perf_counter()
-    earlier, rule.history, rule.codec = rule.history, None, Codec()  # The task's rows are scaled.
-    try:
-        rule.to(xp)
+    with undone_on_error(rule, arrays=False):  # A call that is refused changes nothing.
+        state, xp = state_of(rule), module_for(device)
+        state.choose(rule, optimiser, seed, labels)
         for phase in rule.phases():
-            own = optimiser_for(phase, rule, optimiser)
-            pupil, seen = (phase.rule, Kept(task, rule, phase)) if is_kept(phase) else (phase, task)
-            count, size, rows = epochs * phase.laps, batch_size, task.size
-            if phase.budget:
-                count, size, rows = 1, phase.budget[1], math.prod(phase.budget)
-            learner = Learner(pupil, own, schedule, count, size)
-            if rates:
-                gains = np.reshape(rates, (-1, 1, 1)) / np.max(own.rate)
-                learner.gains = xp.asarray(gains.astype(task.dtype))
-            fraction = labels if phase.supervised else 1
-            orders = [shuffles(task.size, fraction, rng) for rng in rngs]
-            for epoch in range(learner.epochs):
-                drawn = [np.resize(next(run), rows) for run in orders]
-                order = xp.asarray(np.reshape(drawn, (*rule.net.runs, -1)))
-                scores = guarded_epoch(rule, learner, seen, order, epoch, history, bar.update)
-                if phase.budget:
-                    break
-                scores |= readings(rule, task, instruments)
-                values = {key: entry(rule, score, history) for key, score in scores.items()}
-                history.record(phase.name, values | {"seconds": time.perf_counter() - started})
-                bar.set_postfix_str(f"{history.headline} {history.cell(history.headline)}", False)
-    except KeyboardInterrupt:
-        history.interrupted = True
-        warnings.warn(f"Interrupted after {history.epochs} whole epochs.", stacklevel=2)
+            Trainer(rule, phase=phase)  # Each refuses settings that do not fit its phase.
+        task = Task(rule, data, xp)
+        count, rates = (len(state.runs), None) if runs is None else count_and_rates(runs)
+        check_room(rule, task, count)
+        if runs is not None:
+            arrange_runs(rule, count, rates)
+        if measure_every is not None:
+            whole("measure_every", measure_every)
+            if not instruments:
+                raise ValueError("measure_every says when to read instruments, but there are none.")
+        call, factor = open_call(rule, task, epochs, batch_size, schedule)
+        rule.net.codec = task.codec
+
+    loop, home = Loop(rule, task, call, factor, instruments, measure_every), array_module(rule)
+    total, done = loop.steps_in_all(), loop.steps_done()
+    quiet = None if progress else True
+    try:
+        with tqdm(total=total, initial=done, desc=rule.name, leave=False, disable=quiet) as bar:
+            rule.to(xp)
+            loop.run(bar)
+    except Diverged as error:
+        call.history = error.history
+        for run in state.runs:
+            run.diverged = ""  # No run is left, so a later call tries them all again.
+        state.end_call()
+        raise
+    except BaseException:
+        call.history.interrupted = True
+        raise
     finally:
-        bar.close()
         rule.to(home)
-        rule.history, rule.codec = history.after(earlier), task.codec
-    return history
+    call.history.interrupted = False
+    state.end_call()
+    return call.history.copy()
 
 
-def optimiser_for(phase: Rule, rule: Rule, chosen: SGD | None) -> SGD:
-    if chosen:
-        return chosen.for_layers(rule.layers)
-    make = OPTIMISERS[known("optimiser", phase.optimiser, OPTIMISERS)]
-    return make(phase.rates, decay=phase.decay, period=phase.period).for_layers(phase.layers)
+def array_module(rule: Rule) -> Any:
+    return namespace(rule.net.layers[0].weight)
 
 
-def shuffles(size: int, fraction: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Each epoch's order: a fixed `fraction` of the rows, repeated to keep the number of steps."""
-    rows = np.resize(rng.permutation(size)[: math.ceil(fraction * size)], size)
-    while True:
-        yield rng.permutation(rows)
+@dataclass
+class Loop:
+    """Runs what is left of `call`. It has no state of its own: that is all in the rule's record."""
 
+    rule: Rule
+    task: Task
+    call: Call
+    schedule: Schedule
+    instruments: Sequence[Instrument]
+    measure_every: int | None
+    started: float = field(default_factory=time.perf_counter)
 
-def readings(rule: Rule, task: Task, instruments: Sequence[Instrument]) -> dict[str, np.ndarray]:
-    """Each key's value in each run. Instruments see copies, so none can disturb training."""
-    values: dict[str, list[float]] = {}
-    for instrument in instruments:
-        for run in map(rule.run, range(*rule.net.runs)) if rule.net.runs else [copy.deepcopy(rule)]:
-            run.codec = Codec()
-            for key, value in instrument(run, task).items():
-                values.setdefault(key, []).append(value)
-    return {key: np.array(runs) for key, runs in values.items()}
+    def run(self, bar: Any) -> None:
+        call, phases = self.call, self.rule.phases()
+        self.started -= call.history.get("seconds", [0])[-1]
+        for number in range(call.phase, len(phases)):
+            phase, task = phases[number], self.task
+            if phase.cache_inputs:
+                task = CachedTask(task, self.rule, phase)
+                phase = task.phase
+            trainer = Trainer(self.rule, phase=phase)
+            while call.phase == number:
+                with undone_on_error(self.rule) as before:
+                    self.epoch(trainer, task, before, bar)
 
+    def epoch(self, trainer: Trainer, task: Task, before: Snapshot, bar: Any) -> None:
+        """Learn for one epoch, score it, and move the call on. It happens whole or not at all."""
+        rule, call, phase = self.rule, self.call, trainer.phase
+        history, scores = call.history.copy(), {}
+        if self.measure_every and not (call.phase or call.epoch):
+            self.measure(history, phase)
+        with np.errstate(all="ignore"):
+            for _ in self.steps(trainer, task):
+                bar.update()
+                if self.measure_every and self.steps_so_far() % self.measure_every == 0:
+                    self.measure(history, phase)
+            if not phase.budget:
+                scores = task.scores(rule)
+            replay = self.steps(trainer, task)
+            set_back_diverged_runs(rule, scores, before, replay, history.epochs + 1)
+        history.diverged = reasons(rule)
+        if not phase.budget:
+            values = self.entries(scores | readings(rule, self.task, self.instruments))
+            history.record(phase.name, values | {"seconds": time.perf_counter() - self.started})
+            bar.set_postfix_str(f"{history.headline} {history.cell(history.headline)}", False)
+        call.history, call.epoch = history, call.epoch + 1
+        if call.epoch == self.epochs_in(phase):
+            call.phase, call.epoch = call.phase + 1, 0
 
-def entry(rule: Rule, values: np.ndarray, history: History) -> Any:
-    if not rule.net.runs:
-        return values.item()
-    return np.ma.masked_array(values, [run in history.diverged for run in range(len(values))])
+    def steps(self, trainer: Trainer, task: Task) -> Iterator[None]:
+        """Take the steps of one epoch, pausing after each."""
+        epochs = self.epochs_in(trainer.phase)
+        for x, target in trainer.batches(task, self.call.asked["batch_size"]):
+            done = self.call.epoch + trainer.progress.epochs % 1
+            trainer.rate_factor = float(self.schedule(done, epochs))
+            trainer.step(x, target)
+            yield
+
+    def measure(self, history: History, phase: Phase) -> None:
+        values = self.entries(readings(self.rule, self.task, self.instruments))
+        history.record_step(phase.name, self.steps_so_far(), values)
+
+    def entries(self, measured: dict[str, np.ndarray]) -> dict[str, Any]:
+        """Values for the history: numbers, or else arrays that mask the runs that diverged."""
+        if not self.rule.net.runs:
+            return {key: values.item() for key, values in measured.items()}
+        diverged = [bool(run.diverged) for run in state_of(self.rule).runs]
+        return {key: np.ma.masked_array(values, diverged) for key, values in measured.items()}
+
+    def epochs_in(self, phase: Phase) -> int:
+        return 1 if phase.budget else phase.laps * self.call.asked["epochs"]
+
+    def batches_in(self, phase: Phase) -> int:
+        """In one of its epochs."""
+        per_epoch = math.ceil(self.task.size / self.call.asked["batch_size"])
+        return phase.budget[0] if phase.budget else per_epoch
+
+    def steps_so_far(self) -> int:
+        """Over all of the rule's phases and calls."""
+        return sum(progress.steps for progress in self.rule.training_state.phases.values())
+
+    def steps_in_all(self) -> int:
+        return sum(self.epochs_in(phase) * self.batches_in(phase) for phase in self.rule.phases())
+
+    def steps_done(self) -> int:
+        """In this call, before it was interrupted."""
+        phases = self.rule.phases()[: self.call.phase + 1]
+        epochs = [*map(self.epochs_in, phases[: self.call.phase]), self.call.epoch]
+        return sum(n * self.batches_in(phase) for n, phase in zip(epochs, phases, strict=False))

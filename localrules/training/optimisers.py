@@ -1,119 +1,153 @@
-"""Optimisers: how a term's ΔW becomes a change of weight. Each uses only what is at a synapse."""
+"""Optimisers: how ΔW becomes a change of weight. An optimiser holds settings, and a `Memory`
+holds what it remembers of one layer."""
 
-import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from localrules.backend import Array, block_size, namespace
+from localrules.backend import Array, cache_blocks, flush_tiny, is_array, namespace
+from localrules.checks import fraction, per_layer
 from localrules.layers import Layer, Term
+from localrules.layers.plasticity import added
+
+PerLayer: TypeAlias = float | Sequence[float]
 
 
-class SGD:
-    """W += η · ΔW, where ΔW is the mean over the batch.
+@dataclass(eq=False)
+class Memory:
+    """What an optimiser remembers of `layer`, which is number `position` in ``rule.layers``."""
 
-    `decay` shrinks W by η · decay at each step. A layer stops learning after `period` steps. These
-    two and `rate` are each one number, or one for each layer.
+    layer: Layer
+    position: int
+    steps: int = 0
+    weight: list[Array] = field(default_factory=list)
+    """Arrays shaped like W, such as Adam's m and v."""
+    bias: list[Array] = field(default_factory=list)
+
+    def own(self, setting: Any) -> float:
+        """This layer's value of a setting that is one number, or one for each layer."""
+        return setting[self.position] if isinstance(setting, list | tuple) else setting
+
+
+class Optimiser:
+    """`rate` is η. `decay` shrinks W by η · decay at each step. A layer stops learning after
+    `period` steps. Each of the three is one number, or one for each layer.
+
     `normalise=True` divides η by the power of the layer's inputs (`Layer.power`), so that one rate
-    suits layers of any width and data of any scale.
+    suits layers of any width and data of any scale. A kind of optimiser defines `move`.
     """
 
-    memories = 0
-    """How many arrays the optimiser keeps for each weight."""
+    remembers = 0
+    """How many numbers it keeps for each weight."""
 
     def __init__(
         self,
-        rate: float | Sequence[float] = 0.1,
+        rate: PerLayer = 0.1,
         *,
-        decay: float | Sequence[float] = 0.0,
-        period: float | Sequence[float] | None = None,
+        decay: PerLayer = 0.0,
+        period: PerLayer | None = None,
         normalise: bool = False,
     ) -> None:
         self.rate, self.decay = per_layer("rate", rate), per_layer("decay", decay)
         self.period = None if period is None else per_layer("period", period)
         self.normalise = normalise
-        self.synapses: dict[Layer, Synapses] = {}
 
-    def for_layers(self, layers: Sequence[Layer]) -> Self:
-        """A copy with no memory, whose rates belong to `layers`, in order."""
-        period = math.inf if self.period is None else self.period
-        settings = {"rates": self.rate, "decays": self.decay, "periods": period}
-        for what, value in settings.items():
-            if np.shape(value) not in ((), (len(layers),)):
+    def move(self, W: Array, ΔW: Array, *kept: Array, η: Array, step: int) -> None:
+        """Change `W`, and the arrays `kept` for it, in place. `step` counts from 1."""
+        raise NotImplementedError
+
+    def update(self, term: Term, ΔW: Array, Δb: Array, memory: Memory, factor: Array = 1) -> None:
+        """Move the weights and biases of the term's layer, at its rate times `factor`."""
+        layer, xp = term.layer, namespace(ΔW)
+        W, b, Δb = layer.weight, layer.bias[..., None, :], Δb[..., None, :]  # b as a row of W.
+        if len(memory.weight) != self.remembers:
+            memory.steps = 0
+            memory.weight = [xp.zeros_like(W) for _ in range(self.remembers)]
+            memory.bias = [xp.zeros_like(b) for _ in range(self.remembers)]
+        memory.steps += 1
+        if memory.steps % 64 == 0:
+            for kept in memory.weight + memory.bias:
+                flush_tiny(kept)
+        η = memory.own(self.rate) * factor
+        if memory.own(self.decay):
+            W *= 1 - shaped_for(layer, η) * memory.own(self.decay)
+        if self.normalise:
+            η = η / layer.power(term.pre)
+        η = shaped_for(layer, η)
+        for block in cache_blocks(W, ΔW, *memory.weight):
+            self.move(*block, η=η, step=memory.steps)
+        self.move(b, Δb, *memory.bias, η=η, step=memory.steps)
+
+    def life_left(self, memory: Memory) -> float:
+        """The share of its period that a layer has left. It is 0 for a layer whose rate is 0."""
+        period = math.inf if self.period is None else memory.own(self.period)
+        if not memory.own(self.rate) or memory.steps >= period:
+            return 0.0
+        return 1 - memory.steps / period
+
+    def check_fits(self, layers: int) -> None:
+        for name in "rate", "decay", "period":
+            value = getattr(self, name)
+            if isinstance(value, list) and len(value) != layers:
                 raise ValueError(
-                    f"Got {np.size(value)} {what} for {len(layers)} plastic layers. "
+                    f"Got {len(value)} {name}s for {layers} plastic layers. "
                     "Give one number, or one for each of rule.layers."
                 )
-        fresh = copy.copy(self)
-        columns = [np.broadcast_to(value, len(layers)).tolist() for value in settings.values()]
-        fresh.synapses = {
-            layer: Synapses(layer, self.memories, *own)
-            for layer, *own in zip(layers, *columns, strict=True)
-        }
-        return fresh
 
-    def left(self, layer: Layer) -> float:
-        """The fraction of its period that `layer` has left. `train` keeps its rate below that."""
-        synapses = self.synapses.get(layer)
-        return 1 - synapses.steps / synapses.period if synapses and synapses.period else 1.0
-
-    def step(self, terms: Iterable[Term], factor: Callable[[Layer], Any] = lambda _: 1.0) -> None:
-        """Apply `terms`, at each layer's rate times `factor(layer)`. A layer's terms add up."""
+    def step(self, terms: Iterable[Term]) -> None:
+        """Apply `terms` with no `Trainer`, so no helper adapts, and the memories stay here."""
         terms = merged(terms)
-        if new := [term.layer for term in terms if term.layer not in self.synapses]:
-            self.synapses |= self.for_layers(new).synapses
-        for layer, pre, post in terms:
-            synapses = self.synapses[layer]
-            if not synapses.rate or synapses.steps >= synapses.period:
-                continue
-            rate, scale = synapses.rate * factor(layer), 1 / post.shape[-2]
-            if self.normalise:
-                scale = scale / layer.power(pre)
-            if synapses.decay:
-                layer.weight *= 1 - rate * synapses.decay
-            synapses.steps += 1
-            self.apply(Term(layer, pre, post), scale, rate, synapses)
+        memories: dict[Layer, Memory] = vars(self).setdefault("_memories", {})
+        new = [term.layer for term in terms if term.layer not in memories]
+        if new:
+            self.check_fits(len(new))
+            memories |= {layer: Memory(layer, position) for position, layer in enumerate(new)}
+        for term in terms:
+            if self.life_left(memories[term.layer]):
+                self.update(term, term.delta, term.bias_delta, memories[term.layer])
+            term.layer.constrain()
 
-    def apply(self, term: Term, scale: Array, rate: Array, synapses: "Synapses") -> None:
-        layer, pre, post = term
-        post = post * (scale * rate)  # Far fewer numbers to scale than in ΔW.
-        layer.weight += layer.correlate(pre, post)
-        layer.bias += layer.total(post)
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_memories"}
 
     def __repr__(self) -> str:
-        settings = [f"{k}={v}" for k, v in vars(self).items() if v and k != "synapses"]
+        settings = [f"{name}={value}" for name, value in self.settings.items() if value]
         return f"{type(self).__name__}({', '.join(settings)})"
 
 
-class Momentum(SGD):
-    """v = momentum · v + η · ΔW, then W += v."""
+class SGD(Optimiser):
+    """Stochastic gradient descent: each weight moves by η · ΔW."""
 
-    memories = 1
+    def move(self, W: Array, ΔW: Array, *kept: Array, η: Array, step: int) -> None:
+        W += η * ΔW
 
-    def __init__(
-        self, rate: float | Sequence[float] = 0.02, momentum: float = 0.9, **options: Any
-    ) -> None:
+
+class Momentum(Optimiser):
+    """Each weight has a velocity, which keeps a share `momentum` of itself at each step."""
+
+    remembers = 1
+
+    def __init__(self, rate: PerLayer = 0.02, momentum: float = 0.9, **options: Any) -> None:
         super().__init__(rate, **options)
         self.momentum = fraction("momentum", momentum)
 
-    def apply(self, term: Term, scale: Array, rate: Array, synapses: "Synapses") -> None:
-        for weight, delta, v in synapses.blocks(term, scale * rate):
-            v *= self.momentum
-            v += delta
-            weight += v
+    def move(self, W: Array, ΔW: Array, *kept: Array, η: Array, step: int) -> None:
+        [velocity] = kept
+        velocity *= self.momentum
+        velocity += η * ΔW
+        W += velocity
 
 
-class Adam(SGD):
-    """Each synapse steps by η · m / √v, from running means m of its ΔW and v of ΔW²."""
+class Adam(Optimiser):
+    """Each weight moves by η · mean(ΔW) / √mean(ΔW²), with means over its own recent steps."""
 
-    memories = 2
+    remembers = 2
 
     def __init__(
         self,
-        rate: float | Sequence[float] = 0.001,
+        rate: PerLayer = 0.001,
         betas: tuple[float, float] = (0.9, 0.999),
         epsilon: float = 1e-8,
         **options: Any,
@@ -121,80 +155,29 @@ class Adam(SGD):
         super().__init__(rate, **options)
         self.betas, self.epsilon = tuple(fraction("beta", beta) for beta in betas), float(epsilon)
 
-    def apply(self, term: Term, scale: Array, rate: Array, synapses: "Synapses") -> None:
-        xp, (β1, β2) = namespace(term.post), self.betas
-        # m and v are kept as decaying sums. These two numbers turn them into unbiased means.
-        to_mean = (1 - β1) / (1 - β1**synapses.steps)
-        to_root = math.sqrt((1 - β2) / (1 - β2**synapses.steps))
-        for weight, delta, m, v in synapses.blocks(term, scale):
-            m *= β1
-            m += delta
-            v *= β2
-            v += xp.square(delta, out=delta)
-            step = xp.sqrt(v, out=delta)
-            step += self.epsilon / to_root
-            xp.divide(m, step, out=step)
-            step *= rate * (to_mean / to_root)
-            weight += step
-
-
-class Synapses:
-    """What an optimiser keeps for one layer."""
-
-    def __init__(
-        self, layer: Layer, memories: int, rate: float, decay: float, period: float
-    ) -> None:
-        zeros = namespace(layer.weight).zeros_like
-        self.rate, self.decay, self.period, self.steps = rate, decay, period, 0
-        self.weight = [zeros(layer.weight) for _ in range(memories)]
-        self.bias = [zeros(layer.bias[..., None, :]) for _ in range(memories)]
-
-    def blocks(self, term: Term, scale: Array) -> Iterable[list[Array]]:
-        """Weights, their scaled update and their memories, in blocks that stay in the cache."""
-        layer, pre, post = term
-        if self.steps % 64 == 0:  # An idle synapse's memory decays into slow, denormal numbers.
-            for memory in self.weight + self.bias:
-                memory *= abs(memory) > 1e-25
-        post = post * scale
-        arrays = [layer.weight, layer.correlate(pre, post), *self.weight]
-        size = max(1, block_size(namespace(post)) // (4 * layer.bias.size))
-        for start in range(0, layer.weight.shape[-2], size):
-            yield [array[..., start : start + size, :] for array in arrays]
-        yield [layer.bias[..., None, :], layer.total(post)[..., None, :], *self.bias]
+    def move(self, W: Array, ΔW: Array, *kept: Array, η: Array, step: int) -> None:
+        (m, v), (β1, β2) = kept, self.betas
+        m *= β1  # m and v are fading sums of ΔW and ΔW².
+        m += ΔW
+        v *= β2
+        v += ΔW * ΔW
+        # A sum's weights add up to 1 + β + β² + …, and dividing by that gives a mean.
+        m_weight = (1 - β1**step) / (1 - β1)
+        root_v_weight = math.sqrt((1 - β2**step) / (1 - β2))
+        root_v = namespace(v).sqrt(v) + self.epsilon * root_v_weight
+        W += (η * root_v_weight / m_weight) * m / root_v
 
 
 def merged(terms: Iterable[Term]) -> list[Term]:
     """One term for each layer, whose ΔW is the sum of that layer's."""
-    result: dict[Layer, Term] = {}
-    for layer, pre, post in terms:
-        if other := result.get(layer):
-            if pre is other.pre:
-                post = post + other.post
-            else:
-                join, both = namespace(pre).concatenate, pre.shape[-2] + other.pre.shape[-2]
-                pre = join([other.pre, pre], axis=-2)
-                post = join([p * (both / p.shape[-2]) for p in (other.post, post)], axis=-2)
-        result[layer] = Term(layer, pre, post)
-    return list(result.values())
+    by_layer: dict[Layer, Term] = {}
+    for term in terms:
+        earlier = by_layer.get(term.layer)
+        by_layer[term.layer] = term if earlier is None else added(earlier, term)
+    return list(by_layer.values())
 
 
-def per_layer(what: str, value: float | Sequence[float]) -> float | list[float]:
-    values = np.asarray(value, dtype=float)
-    if values.ndim > 1 or not (values >= 0).all():
-        raise ValueError(f"A {what} is a number from 0 up, or one for each layer, not {value}.")
-    return values.tolist()
-
-
-def fraction(what: str, value: float) -> float:
-    if not 0 <= value < 1:
-        raise ValueError(f"{what} must be from 0 to below 1, not {value}.")
-    return float(value)
-
-
-OPTIMISERS: dict[str, Callable[..., SGD]] = {
-    "sgd": SGD,
-    "normalised": partial(SGD, normalise=True),
-    "momentum": Momentum,
-    "normalised momentum": partial(Momentum, normalise=True),
-    "adam": Adam,
-}
+def shaped_for(layer: Layer, η: Array) -> Array:
+    """A rate that differs between runs is (runs, 1, 1). A layer's W may have more axes."""
+    extra_axes = layer.weight.ndim - len(layer.runs) - 2
+    return η.reshape(*η.shape, *[1] * extra_axes) if extra_axes and is_array(η) else η

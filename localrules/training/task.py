@@ -8,8 +8,10 @@ import numpy as np
 from localrules.backend import Array, move, to_host
 from localrules.datasets import Dataset
 from localrules.datasets.codec import Codec
+from localrules.noise import draws_undone
 from localrules.rules import Rule
-from localrules.training.matching import checked, fit_codec, kind_of_task
+from localrules.rules.prediction import rows_in_a_block
+from localrules.training.data_checks import checked, codec_for, kind_of_task
 
 TRAIN_ROWS = 5000
 """Training scores are measured on at most this many rows."""
@@ -25,7 +27,7 @@ class Task:
         self.data = data = checked(rule, data)
         self.xp, self.dtype, self.size = xp, rule.net.dtype, len(data.x_train)
         self.kind = kind_of_task(rule, data)
-        self.codec = codec = rule.codec if rule.codec.fitted else fit_codec(rule, data, self.kind)
+        self.codec = codec = codec_for(rule, data, self.kind)
         xs = (codec.inputs.all_at_once(x, self.dtype) for x in (data.x_train, data.x_test))
         self.x_train, self.x_test = (move(x, xp) for x in xs)
         self.y_train, self.y_test = self.x_train, self.x_test
@@ -34,7 +36,8 @@ class Task:
                 move(self.encoded(y), xp) for y in (data.y_train, data.y_test)
             )
         self.classes = xp.arange(rule.outputs)
-        self.units = [xp.asarray(np.asarray(s.size, float)) for s in (codec.inputs, codec.outputs)]
+        answers = codec.inputs if self.kind == "reconstruct" else codec.outputs
+        self.units = [xp.asarray(np.asarray(s.size, float)) for s in (codec.inputs, answers)]
         self.notes: dict[str, Any] = {}
         """What has been worked out about the data, by instruments too."""
 
@@ -67,33 +70,44 @@ class Task:
         x = self.take(self.x_train, rows)
         if self.kind == "classify":
             return x, (self.y_train[rows][..., None] == self.classes).astype(self.dtype)
-        return x, x if self.kind == "reconstruct" else self.y_train[rows]
+        return x, x if self.y_train is self.x_train else self.y_train[rows]
 
     def scores(self, rule: Rule) -> dict[str, np.ndarray]:
         """Each readout's accuracy, or mean squared error in the data's units, on both splits."""
-        scores: dict[str, Array] = {}
-        some, size = self.some_rows(TRAIN_ROWS), rule.block
-        counts = {"train": len(some), "test": len(self.y_test)}
-        for split, count in counts.items():
-            xs, ys = (
-                (self.x_train, self.y_train) if split == "train" else (self.x_test, self.y_test)
-            )
-            for start in range(0, count, size):
-                rows = (
-                    some[start : start + size] if split == "train" else slice(start, start + size)
-                )
-                x = self.take(xs, rows)
-                y = x if self.kind == "reconstruct" else ys[rows]
-                for name, output in rule.readouts(x).items():
-                    if name == "reconstruction":
-                        measure, total = "mse", squared(output - x, self.units[0])
-                    elif self.kind == "classify":
-                        measure, total = "accuracy", right(output, y)
-                    else:
-                        measure, total = "mse", squared(output - y, self.units[1])
-                    key = "_".join(filter(None, [split, name, measure]))
-                    scores[key] = scores.get(key, 0) + total.astype("float64")
-        return {key: to_host(total) / counts[key.split("_")[0]] for key, total in scores.items()}
+        size, some = rows_in_a_block(rule.net), self.some_rows(TRAIN_ROWS)
+        train_blocks = [some[start : start + size] for start in range(0, len(some), size)]
+        test_blocks = [slice(start, start + size) for start in range(0, len(self.y_test), size)]
+        with draws_undone(rule):
+            train = self.totals(rule, self.x_train, self.y_train, train_blocks)
+            test = self.totals(rule, self.x_test, self.y_test, test_blocks)
+        scores = {f"train_{key}": to_host(total) / len(some) for key, total in train.items()}
+        return scores | {
+            f"test_{k}": to_host(total) / len(self.y_test) for k, total in test.items()
+        }
+
+    def totals(self, rule: Rule, xs: Array, ys: Array, blocks: list[Any]) -> dict[str, Array]:
+        """Each score, summed over these `blocks` of rows."""
+        totals: dict[str, Array] = {}
+        for rows in blocks:
+            x = self.take(xs, rows)
+            y = x if xs is ys else ys[rows]
+            for name, output in readouts(rule, x).items():
+                if name == "reconstruction":
+                    measure, total = "mse", squared(output - x, self.units[0])
+                elif self.kind == "classify":
+                    measure, total = "accuracy", right(output, y)
+                else:
+                    measure, total = "mse", squared(output - y, self.units[1])
+                key = f"{name}_{measure}" if name else measure
+                totals[key] = totals.get(key, 0) + total.astype("float64")
+        return totals
+
+
+def readouts(rule: Rule, x: Array) -> dict[str, Array]:
+    """The rule's answer, under "". A rule with more to score, such as an answer from each layer,
+    has a method `readouts` that gives them all by name."""
+    several = getattr(rule, "readouts", None)
+    return several(x) if callable(several) else {"": rule.respond(x)}
 
 
 def right(output: Array, labels: Array) -> Array:

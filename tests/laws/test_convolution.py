@@ -9,7 +9,7 @@ from localrules import Term, sequential
 from localrules.backend import move, to_host
 from localrules.build import connected
 from localrules.layers import Conv, MaxPool, MeanPool, Normalise, Upsample, patches
-from localrules.state import replace_arrays
+from localrules.state import changed, find, replace
 from localrules.testing import convolutions
 
 SHAPES = st.tuples(st.integers(4, 9), st.integers(4, 9), st.integers(1, 3))
@@ -43,7 +43,7 @@ def test_a_convolution_is_the_dense_layer_that_unrolls_it(xp, part, shape):
     W, b = np.append(layer.weight, 0)[index], np.tile(layer.bias, layer.places)
     shared = np.bincount(index.ravel() + 1, (pre.T @ post / 3).ravel(), layer.weight.size + 1)[1:]
     expected = [pre @ W + b, post @ W.T, shared.reshape(layer.weight.shape)]
-    replace_arrays(layer, lambda array: move(array, xp))
+    replace(layer, changed(find(layer), lambda array: move(array, xp)))
     pre, post = move(pre, xp), move(post, xp)
     found = [layer.drive(pre), layer.back(post, layer.weight.mT), Term(layer, pre, post).delta]
     assert_same(found, expected)

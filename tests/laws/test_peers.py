@@ -8,7 +8,7 @@ from helpers import assert_goes_downhill, assert_same, cross_entropy, deltas, te
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from localrules import SGD, mlp, rules, sequential, train
+from localrules import SGD, Adam, Momentum, mlp, rules, sequential, train
 from localrules.analysis.instruments import angle
 from localrules.backend import move, to_host
 from localrules.datasets import from_arrays, one_hot
@@ -51,14 +51,22 @@ def test_dropout_is_the_same_in_both_passes_of_a_perturbation(make, blobs):
     assert abs(first.post).max() < 1000  # Another mask would be put down to the nudge: about 1e8.
 
 
-@given(problem=CLASSIFIERS, decay=st.sampled_from([0.0, 0.5]))
-def test_kolen_pollack_shrinks_the_gap_to_the_transpose_by_its_decay_alone(xp, problem, decay):
+@given(problem=CLASSIFIERS, forgetting=st.sampled_from([0.0, 0.5]))
+def test_kolen_pollack_shrinks_the_gap_to_the_transpose_by_forgetting(xp, problem, forgetting):
     net, x, target = problem
-    rule = rules.KolenPollack(copy.deepcopy(net)).to(xp)
+    rule = rules.KolenPollack(copy.deepcopy(net), forgetting=forgetting).to(xp)
     before = [to_host(R - exact) for R, exact in rule.feedback_pairs().values()]
-    SGD(0.2, decay=decay).step(rule.terms(move(x, xp), move(target, xp)))
+    SGD(0.2).step(rule.terms(move(x, xp), move(target, xp)))
     after = [R - exact for R, exact in rule.feedback_pairs().values()]
-    assert_same(after, [gap * (1 - 0.2 * decay) for gap in before])
+    assert_same(after, [gap * (1 - 0.2 * forgetting) for gap in before])
+
+
+@pytest.mark.parametrize("optimiser", [None, SGD(1), Momentum(0.1), Adam(0.005)], ids=repr)
+def test_kolen_pollack_closes_the_gap_under_any_optimiser(optimiser, digits):
+    rule = rules.KolenPollack(mlp([784, 16, 10]))
+    before = np.linalg.norm(np.subtract(*rule.feedback_pairs()[2]))
+    train(rule, digits, 5, optimiser=optimiser)
+    assert np.linalg.norm(np.subtract(*rule.feedback_pairs()[2])) < 0.98 * before
 
 
 @given(problem=CLASSIFIERS)
@@ -114,7 +122,7 @@ def test_predictive_coding_with_a_faint_pull_settles_on_backprop(xp, problem):
 
 
 @given(problem=problems("hidden", width=(1, 5)))
-def test_ojas_two_terms_add_up_to_his_equation_and_leave_the_bias(xp, problem):
+def test_ojas_term_is_his_equation_and_leaves_the_bias(xp, problem):
     net, x, _ = problem
     H = net.activities(x)
     for i, term in enumerate(terms(rules.Oja(net, top=False), x, x, xp)):

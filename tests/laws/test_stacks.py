@@ -9,7 +9,7 @@ from helpers import assert_same, deltas, terms
 from hypothesis import given
 from hypothesis import strategies as st
 
-from localrules import SGD, autoencoder, mlp, rules, sequential, train
+from localrules import SGD, Trainer, autoencoder, mlp, rules, sequential, train
 from localrules.backend import move
 from localrules.datasets import from_arrays
 from localrules.layers import Conv, Dense, MaxPool, Upsample
@@ -41,19 +41,21 @@ def test_the_top_layer_learns_by_the_delta_rule(xp, problem):
 @given(problem=PROBLEMS)
 def test_an_asynchronous_step_touches_one_autoencoder(xp, problem):
     net, x, _ = problem
-    rule = Tourbillon(net, order="asynchronous").to(xp)
-    phase, pairs = rule.phases()[0], [own.layers for own in rule.autoencoders]
-    turns = [[term.layer for term in phase.terms(move(x, xp))] for _ in range(40)]
+    rule = Tourbillon(copy.deepcopy(net), order="asynchronous").to(xp)
+    trainer = Trainer(rule, SGD(0), phase=rule.phases()[0])
+    pairs = [own.layers for own in rule.autoencoders]
+    turns = [[term.layer for term in trainer.step(move(x, xp))] for _ in range(40)]
     assert all(turn in pairs for turn in turns)
     assert all(pair in turns for pair in pairs)
 
 
-def test_upper_rates_ramp_up_and_the_lowest_does_not():
-    rule = stack([6, 5, 4], order="asynchronous", ramp=0.5)
-    phase, (low, high) = rule.phases()[0], rule.autoencoders
-    for layers, expected in (low.layers, [1, 1, 1, 1]), (high.layers, [0, 0.5, 1, 1]):
-        for layer in layers:
-            assert [phase.pace(layer, progress) for progress in (0, 0.25, 0.5, 0.9)] == expected
+def test_upper_rates_ramp_up_and_the_lowest_does_not(blobs):
+    trainer = Trainer(stack([36, 5, 4], order="asynchronous", ramp=0.5), SGD(0.1))
+    memory, factors = trainer.progress.memories[0], []
+    for _ in range(2):  # With two autoencoders, each gets half an epoch's batches in one epoch.
+        for _ in trainer.batches(blobs, 150):
+            factors.append([trainer.factor(stage, memory) for stage in trainer.phase.stages])
+    assert factors == [[1, 0], [1, 0.5], [1, 1], [1, 1]]
 
 
 @pytest.mark.parametrize("order", ["sequential", "asynchronous"])
@@ -103,8 +105,8 @@ def test_a_twin_has_the_same_cost_at_inference_and_leaves_the_original_alone(pro
     net, x, target = problem
     before = copy.deepcopy(net)
     twin = convert(net)
-    twin.adapt(x)
-    SGD(0.1).step(twin.terms(x, target))
+    for phase in twin.phases():
+        Trainer(twin, SGD(0.1), phase=phase).step(x, target)
     assert [a.weight.shape for a in twin.net.layers] == [b.weight.shape for b in net.layers]
     assert twin.net.parameters == net.parameters
     assert twin.reconstruct(x).shape == x.shape

@@ -12,8 +12,9 @@ from localrules import datasets, one_hot, recipes, rules, sequential, train
 from localrules.activations import ReLU
 from localrules.analysis import audit
 from localrules.layers import Columns, Contrast, Conv, Dense, SoftPool, Whiten, Windows
+from localrules.network import adapt_helpers
 from localrules.state import find
-from localrules.training import kept
+from localrules.training import cached_inputs
 
 RNG = np.random.default_rng(0)
 
@@ -42,7 +43,7 @@ def test_backprop_passes_through_each_step(xp, step):
     net = sequential((6, 7), parts, dtype="float64")
     x, target = RNG.random((3, 42)), one_hot([0, 1, 1], 2, float)
     for _ in range(3):
-        net.adapt(x)
+        adapt_helpers(net.parts, x)
     delta = deltas(rules.Backprop(net), x, target, xp)[0]
     assert_goes_downhill(lambda: cross_entropy(target, net(x)), net.layers[0].weight, delta)
 
@@ -114,7 +115,7 @@ def test_a_narrow_hinge_finds_the_directions_in_which_its_input_varies_most(few,
     def share(**options):
         rule = learnt(few, seed=seed, units=(24, 8), narrow=4, batches=200, **options)
         stage = rule.stages[1]
-        whiten, W = stage.below[-1], stage.net.layers[0].weight
+        whiten, W = stage.helpers[-1], stage.net.layers[0].weight
         covariance = np.cov(whiten.undo(stage.encode(few.x_test)).reshape(-1, 24).T)
         span = np.linalg.qr(whiten.lateral @ W)[0]
         assert np.linalg.cond(W) < 3  # No two units have merged.
@@ -127,14 +128,15 @@ def test_a_narrow_hinge_finds_the_directions_in_which_its_input_varies_most(few,
 def test_keeping_the_features_changes_nothing(blobs, monkeypatch):
     first, second = (zoo(dtype="float64")["wide"]() for _ in "ab")
     history = train(first, blobs, 3, labels=0.5)
-    monkeypatch.setattr("localrules.training.loop.is_kept", lambda phase: False)
+    uncached = [dataclasses.replace(phase, cache_inputs=False) for phase in second.phases()]
+    monkeypatch.setattr(type(second), "phases", lambda rule: uncached)
     assert train(second, blobs, 3, labels=0.5)["test_accuracy"] == history["test_accuracy"]
     assert_same(find(first), find(second))
     assert history.phases == ["top"] * 3
 
 
 def test_features_that_would_not_fit_are_refused_before_any_learning(blobs, monkeypatch):
-    monkeypatch.setattr(kept, "MOST_BYTES", 1000)
+    monkeypatch.setattr(cached_inputs, "MOST_BYTES", 1000)
     rule = zoo()["wide"]()
     with pytest.raises(ValueError, match="keeps its inputs in memory"):
         train(rule, blobs, runs=2)

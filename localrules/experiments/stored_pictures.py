@@ -9,6 +9,7 @@ from localrules import datasets
 from localrules.datasets import Dataset
 from localrules.layers import Dense
 from localrules.rules import Rule
+from localrules.rules.prediction import reconstructs
 from localrules.tourbillon import Tourbillon
 
 PICTURES, POINTS = 8, 1000
@@ -20,7 +21,7 @@ def sample_images(name: str) -> np.ndarray:
 
 
 def pictures(rule: Rule, data: Dataset) -> dict[str, Any]:
-    if not (rule.reconstructs and isinstance(rule.net.layers[0], Dense)):
+    if not (reconstructs(rule) and isinstance(rule.net.layers[0], Dense)):
         return {}
     pixels = (255 * rule.predict(sample_images(data.name))).round().astype(np.uint8)
     return {"pictures": base64.b64encode(pixels.tobytes()).decode()}

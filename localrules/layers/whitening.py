@@ -1,14 +1,13 @@
-"""Steps that ready an image for sparse units, as a retina does. None sees a label or an error."""
+"""Steps that even out contrast and take out correlations, as a retina does. None sees a label."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from localrules.backend import Array, namespace
-from localrules.checks import whole
-from localrules.layers.base import Shape
+from localrules.layers.base import Shape, running_mean_shift
 from localrules.layers.columns import by_image, by_place
-from localrules.layers.resize import Resize, image_shape
+from localrules.layers.resize import Resize
 
 
 class Adapting(Resize):
@@ -48,7 +47,8 @@ class Contrast(Adapting):
 
     def learning(self, x: Array) -> tuple[Array, Array]:
         y, variance = self.deviations(x)
-        y = y * (gain := (variance + (self.floor * self.usual + 1e-12)) ** -0.5)
+        gain = (variance + (self.floor * self.usual + 1e-12)) ** -0.5
+        y = y * gain
         return by_image(y, x), (y, gain)
 
     def __call__(self, x: Array) -> Array:
@@ -61,7 +61,7 @@ class Contrast(Adapting):
     def adapt(self, x: Array) -> None:
         self.batches += 1
         now = self.deviations(x)[1].mean(axis=-2, keepdims=True)
-        self.usual += max(1 / self.batches, 0.01) * (now - self.usual)
+        self.usual += running_mean_shift(self.usual, now, self.batches, 0.01)
 
 
 class Whiten(Adapting):
@@ -90,7 +90,9 @@ class Whiten(Adapting):
     def adapt(self, x: Array) -> None:
         self.batches += 1
         x, M = by_place(x, self.channels), self.lateral
-        self.mean += max(1 / self.batches, 0.01) * (x.mean(axis=-2, keepdims=True) - self.mean)
+        self.mean += running_mean_shift(
+            self.mean, x.mean(axis=-2, keepdims=True), self.batches, 0.01
+        )
         x = x - self.mean
         # No direction has more than the total power. So steps below 1 / √power are stable.
         power = self.channels * ((x * x).mean(axis=(-2, -1), keepdims=True) + self.floor)
@@ -99,42 +101,3 @@ class Whiten(Adapting):
         y, rate = x @ M, 0.5 * min(1, max(100 / self.batches, 0.1)) * power**-0.5
         identity = namespace(x).eye(self.channels, dtype=x.dtype)
         M += rate * (identity - y.mT @ y / y.shape[-2] - self.floor * (M.mT @ M))
-
-
-class SoftPool(Resize):
-    """Shrink an image to `down` × `across` places. Each is the square root of a mean of the
-    activity around it, weighted by nearness. For activity that is never negative."""
-
-    def __init__(self, down: int, across: int | None = None) -> None:
-        self.grid = whole("down", down), whole("across", down if across is None else across)
-
-    def connect(self, shape: Shape, rng: np.random.Generator, dtype: np.dtype) -> None:
-        *sides, channels = self.shape_in = image_shape(self, shape)
-        self.shape_out = (*map(min, self.grid, sides), channels)
-        self.tents: list[Array] = []
-        for large, small in zip(sides, self.shape_out, strict=False):
-            distance = (np.arange(large) + 0.5) * small / large - np.arange(small)[:, None] - 0.5
-            tents = (1 - abs(distance)).clip(0)
-            self.tents.append((tents / tents.sum(axis=1, keepdims=True)).astype(dtype))
-
-    def mix(self, x: Array, down: Array, across: Array) -> Array:
-        lines = down[..., None, :, :] @ x.reshape(*x.shape[:-1], down.shape[-1], -1)
-        lines = lines.reshape(*lines.shape[:-3], -1, across.shape[-1], self.shape_in[-1])
-        mixed = across[..., None, :, :] @ lines
-        return mixed.reshape(*mixed.shape[:-3], x.shape[-2], -1)
-
-    def __call__(self, x: Array) -> Array:
-        return self.mix(x, *self.tents).clip(0, None) ** 0.5
-
-    def spread(self, small: Array) -> Array:
-        return self.mix(small, *(tents.mT for tents in self.tents))
-
-    def back(self, error: Array, memo: Array) -> Array:
-        root = self(memo)
-        return self.spread(error * (root > 0) / (2 * root + 1e-12))
-
-    def undo(self, x: Array) -> Array:
-        return self.spread(x * abs(x)) / self.spread(namespace(x).ones_like(x))
-
-    def __repr__(self) -> str:
-        return f"SoftPool{self.grid}"

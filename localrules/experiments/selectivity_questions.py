@@ -1,7 +1,7 @@
 """Neuron Selectivity's open questions: lesions, masks that learn, depth, and backprop's units."""
 
 from localrules.analysis import Lesions, selectivity
-from localrules.experiments import answers, figures
+from localrules.experiments import figures, open_question_figures
 from localrules.experiments.experiment import Claim, Experiment, Row, ahead, rows
 from localrules.experiments.jobs import Job
 
@@ -42,7 +42,7 @@ EXPERIMENTS = {
             for label, one in THREE.items()
             for p in (0, *PERCENTS)
         ],
-        answers.lines("units removed (%)"),
+        open_question_figures.lines("units removed (%)"),
         [
             Claim(
                 f"With half its units gone, {label} beats backprop (by 5 points).",
@@ -66,7 +66,7 @@ EXPERIMENTS = {
     "beyond-depth": Experiment(
         "Accuracy against the number of hidden layers, of 128 units each",
         [at_depth(label, depth) for label in RULES for depth in DEPTHS],
-        answers.lines("hidden layers", as_error=True),
+        open_question_figures.lines("hidden layers", as_error=True),
         [
             Claim(
                 "A second layer helps both selectivity rules (by 0.1 points).",
@@ -86,7 +86,7 @@ EXPERIMENTS = {
             for label, one in FOUR.items()
             for i in LAYERS
         ],
-        answers.lines("hidden layer"),
+        open_question_figures.lines("hidden layer"),
         [
             Claim(
                 "Backprop's top hidden layer becomes more selective than a random one (by 0.05).",

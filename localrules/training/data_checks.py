@@ -10,6 +10,7 @@ from localrules.datasets import Dataset, from_arrays
 from localrules.datasets.codec import ANYWHERE, Codec, Scaling, classes_for
 from localrules.layers import Layer
 from localrules.rules import Rule
+from localrules.rules.prediction import reconstructs
 
 
 def checked(rule: Rule, data: Dataset) -> Dataset:
@@ -28,8 +29,8 @@ def checked(rule: Rule, data: Dataset) -> Dataset:
         )
     if len(data.shape) > 1 and len(rule.net.shape) > 1 and data.shape[:2] != rule.net.shape[:2]:
         raise ValueError(f"The network takes images of {rule.net.shape}, not {data.shape}.")
-    if data.columns and rule.codec.columns not in (None, data.columns):
-        raise ValueError(f"This rule has learnt the columns {rule.codec.columns}. Use those.")
+    if data.columns and rule.net.codec.columns not in (None, data.columns):
+        raise ValueError(f"This rule has learnt the columns {rule.net.codec.columns}. Use those.")
     ys: Any = data.y_train, data.y_test
     if all(y is not None and y.shape[1:] == (rule.outputs,) and is_one_hot(y) for y in ys):
         return replace(data, y_train=ys[0].argmax(axis=1), y_test=ys[1].argmax(axis=1))
@@ -45,7 +46,7 @@ def kind_of_task(rule: Rule, data: Dataset) -> str:
     softmax = isinstance(rule.net.layers[-1].activation, Softmax)
     by_class = softmax or hasattr(rule, "classes")
     fits_targets = data.outputs and rule.outputs in (1, data.outputs)
-    if rule.reconstructs or (rule.outputs == rule.net.n_in and not (fits_targets or by_class)):
+    if reconstructs(rule) or (rule.outputs == rule.net.n_in and not (fits_targets or by_class)):
         return "reconstruct"
     if data.y_train is None:
         raise ValueError("This data set has no targets. Give it labels, or train an autoencoder.")
@@ -62,12 +63,16 @@ def kind_of_task(rule: Rule, data: Dataset) -> str:
     return "regress"
 
 
-def fit_codec(rule: Rule, data: Dataset, kind: str) -> Codec:
-    """The scalings come from the training rows alone."""
-    top, codec = rule.net.layers[-1], Codec(columns=data.columns, fitted=True)
-    rebuilder = rule.reconstructor or (top if kind == "reconstruct" else None)
-    image = len(data.shape) > 1 or len(rule.net.shape) > 1
-    codec.inputs = scaling(data.x_train, rebuilder, data.scale, image)
+def codec_for(rule: Rule, data: Dataset, kind: str) -> Codec:
+    """The network's codec, with what it lacks for this task worked out from the training rows."""
+    codec, top = replace(rule.net.codec), rule.net.layers[-1]
+    if not codec.fitted:
+        image = len(data.shape) > 1 or len(rule.net.shape) > 1
+        codec.inputs = scaling(data.x_train, rebuilder(rule, kind), data.scale, image)
+        codec.columns, codec.fitted = data.columns, True
+    if reconstructs(rule) or codec.task == kind:
+        return codec
+    codec.task, codec.outputs, codec.classes = kind, Scaling(), None
     if kind == "reconstruct":
         codec.outputs = codec.inputs
     elif kind == "regress":
@@ -77,6 +82,14 @@ def fit_codec(rule: Rule, data: Dataset, kind: str) -> Codec:
     else:
         codec.classes = classes_for(np.asarray(data.classes), rule.outputs)
     return codec
+
+
+def rebuilder(rule: Rule, kind: str) -> Layer | None:
+    """The first layer that has to give the inputs back as its output, if there is one."""
+    first = rule.phases()[0].stages[0].rule
+    if reconstructs(first):
+        return first.net.layers[-1]
+    return rule.net.layers[-1] if kind == "reconstruct" else None
 
 
 def scaling(values: np.ndarray, layer: Layer | None, scale: bool, image: bool = False) -> Scaling:

@@ -1,6 +1,6 @@
 """Tourbillon's open questions: useful features, spikes and fine-tuning."""
 
-from localrules.experiments import answers, figures
+from localrules.experiments import figures, open_question_figures
 from localrules.experiments.experiment import Claim, Experiment, Row, Values, ahead, job, rows
 from localrules.experiments.jobs import Job
 from localrules.rules import Rule
@@ -88,7 +88,7 @@ EXPERIMENTS = {
     "beyond-wide": Experiment(
         "Features learnt by recirculation alone, under one delta-rule layer",
         [row for setting in TARGETS for row in wide_rows(*setting)],
-        answers.bars,
+        open_question_figures.bars,
         [claim for setting in TARGETS for claim in wide_claims(*setting)],
     ),
     "beyond-spikes": Experiment(
@@ -102,7 +102,7 @@ EXPERIMENTS = {
             Row("no spikes", job("recirculation"), "test_mse", 0.009),
             *rows("test_accuracy", CLASSIFIERS),
         ],
-        answers.spikes,
+        open_question_figures.spikes,
         [
             Claim(
                 "With 4 ticks, spikes reach the paper's error without them, 0.0090.",
