@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from localrules import constraints, datasets, layers, rules, tourbillon
+from localrules import constraints, datasets, layers, rules
 from localrules.build import autoencoder, mlp, sequential
 from localrules.datasets import one_hot
 from localrules.layers import Term
@@ -40,6 +40,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     """Load the heavier parts on first use, so that the import stays quick."""
-    if name in ("analysis", "experiments", "plot", "recipes", "sweeps", "testing"):
+    if name in ("analysis", "experiments", "plot", "recipes", "sweeps", "testing", "tourbillon"):
         return importlib.import_module(f"localrules.{name}")
     raise AttributeError(f"module 'localrules' has no attribute {name!r}")

@@ -3,6 +3,7 @@
 The module comes from the array in hand, never from a global.
 """
 
+import functools
 import sys
 from collections.abc import Iterator
 from types import ModuleType
@@ -18,9 +19,14 @@ Device: TypeAlias = str | ModuleType
 
 
 def is_array(thing: object) -> bool:
-    kind = type(thing)
+    kind: type = type(thing)
+    return is_array_type(kind)
+
+
+@functools.lru_cache(256)
+def is_array_type(kind: Any) -> bool:
     on_device = hasattr(kind, "__cuda_array_interface__") and hasattr(kind, "get")
-    return isinstance(thing, np.ndarray) or on_device
+    return issubclass(kind, np.ndarray) or on_device
 
 
 def namespace(array: Array) -> Any:

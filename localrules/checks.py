@@ -22,7 +22,8 @@ def whole(what: str, value: object, least: int = 1) -> int:
 
 def finite(what: str, array: np.ndarray) -> np.ndarray:
     """`array`, if it holds neither NaN nor infinity."""
-    if array.size and not np.isfinite([array.min(), array.max()]).all():
+    quick = array.flags.c_contiguous and np.isfinite(np.vdot(array, array))  # One fast pass.
+    if not quick and not np.isfinite([array.min(), array.max()]).all():
         row = np.argwhere(~np.isfinite(array))[0][0]
         raise ValueError(
             f"{what} holds NaN or infinity, first in row {row}. Drop those rows or fill them in."

@@ -93,6 +93,8 @@ class Network(KeepsSharing):
     def cast(self, array: Array) -> Array:
         """`array` on the network's device and in its dtype."""
         weight = self.layers[0].weight
+        if type(array) is type(weight) and array.dtype == weight.dtype:
+            return array
         return move(array, namespace(weight)).astype(weight.dtype, copy=False)
 
     @property

@@ -18,6 +18,7 @@ from localrules.views import View, views_among
 T = TypeVar("T")
 Path: TypeAlias = tuple[Any, ...]
 PLAIN = (bool, int, float, str, type(None))
+SEQUENCES = (list, tuple, deque)
 CODE = (type, FunctionType, ModuleType)
 
 
@@ -41,7 +42,7 @@ def children(thing: Any) -> list[tuple[Any, Any]]:
     held = [(Attribute(name), part) for name, part in getattr(thing, "__dict__", {}).items()]
     if isinstance(thing, dict):
         return [*thing.items(), *held]
-    if isinstance(thing, list | tuple | deque):
+    if isinstance(thing, SEQUENCES):
         return [*enumerate(thing), *held]
     return held
 

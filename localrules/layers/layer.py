@@ -36,11 +36,13 @@ class Term:
     trace: Eligibility | None = None
     """What each synapse remembers, from a `Trace`. Then ΔW is that times `post`."""
     moves_bias: bool = True
+    scale: Array = 1.0
+    """A factor on all of ΔW and Δb, such as a learning rate."""
 
     @property
     def delta(self) -> Array:
         """ΔW: the way that the weights should move, as a mean over the batch."""
-        post = self.post / self.post.shape[-2]
+        post = self.post * self.share
         if self.trace is None:
             ΔW = self.layer.correlate(self.pre, post)
         else:
@@ -53,18 +55,30 @@ class Term:
         if not (self.moves_bias and self.layer.learns_bias):
             return 0 * self.layer.bias
         if self.trace is None:
-            return self.layer.total(self.post) / self.post.shape[-2]
-        return self.trace.bias_change(self.layer, self.post / self.post.shape[-2])
+            return self.layer.total(self.post * self.share)
+        return self.trace.bias_change(self.layer, self.post * self.share)
+
+    @property
+    def share(self) -> Array:
+        """What each row counts for. It goes on post, which has far fewer numbers than ΔW."""
+        return self.scale / self.post.shape[-2]
 
     @property
     def forgetting(self) -> Array:
         """The part of ΔW that is proportional to W."""
         decay: Any = self.decay
         if hasattr(decay, "forgetting"):
-            return decay.forgetting(self.layer)
-        if is_array(decay) and decay.ndim:
-            decay = self.layer.total(decay + 0 * self.post)[..., None, :] / self.post.shape[-2]
-        return decay * self.layer.weight
+            return decay.forgetting(self.layer, self.share)
+        at_units = self.layer.total((decay + 0 * self.post) * self.share)
+        if not (is_array(decay) and decay.ndim):  # One number holds for a weight, not a place.
+            at_units = at_units / self.layer.places
+        return at_units[..., None, :] * self.layer.weight
+
+    def times(self, factor: Array) -> Term:
+        """The term whose ΔW and Δb are `factor` times this one's."""
+        scaled = object.__new__(type(self))  # Every step does this, and `_replace` is slow.
+        vars(scaled).update(vars(self), scale=self.scale * factor)
+        return scaled
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.layer, self.pre, self.post))
@@ -129,6 +143,8 @@ class Layer(Part):
     def total(self, post: Array) -> Array:
         """post at each bias, summed over the batch. Shaped like b."""
         units = self.bias.shape[len(self.runs) :]
+        if units == post.shape[-1:]:
+            return post.sum(axis=-2)
         return post.reshape(*post.shape[:-2], -1, *units).sum(axis=-1 - len(units))
 
     def constrain(self) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from localrules.backend import Array, namespace
+from localrules.backend import Array, is_array, namespace
 from localrules.layers.layer import Layer, Term
 
 
@@ -22,9 +22,9 @@ class JointDecay(NamedTuple):
     y: Array
     """The layer's activity, (batch, n_out)."""
 
-    def forgetting(self, layer: Layer) -> Array:
+    def forgetting(self, layer: Layer, share: Array) -> Array:
         rebuilt = layer.back(self.y, layer.weight.mT)  # (y Wᵀ)ᵀ y is W yᵀy, in far fewer steps.
-        return layer.correlate(rebuilt, self.y / self.y.shape[-2])
+        return layer.correlate(rebuilt, self.y * share)
 
 
 class Eligibility(NamedTuple):
@@ -87,11 +87,11 @@ class Sum(Term):
 
     @property
     def delta(self) -> Array:
-        return sum(part.delta for part in self.parts)
+        return sum(part.times(self.scale).delta for part in self.parts)
 
     @property
     def bias_delta(self) -> Array:
-        return sum(part.bias_delta for part in self.parts)
+        return sum(part.times(self.scale).bias_delta for part in self.parts)
 
 
 def added(first: Term, second: Term) -> Term:
@@ -107,4 +107,6 @@ def added(first: Term, second: Term) -> Term:
 
 
 def is_plain(term: Term) -> bool:
-    return type(term) is Term and term.decay is None and term.trace is None and term.moves_bias
+    unscaled = not is_array(term.scale) and term.scale == 1
+    only_a_product = type(term) is Term and term.decay is None and term.trace is None
+    return only_a_product and term.moves_bias and unscaled

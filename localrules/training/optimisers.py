@@ -27,19 +27,21 @@ class Memory:
 
     def own(self, setting: Any) -> float:
         """This layer's value of a setting that is one number, or one for each layer."""
-        return setting[self.position] if isinstance(setting, list | tuple) else setting
+        return setting[self.position] if isinstance(setting, (list, tuple)) else setting
 
 
 class Optimiser:
     """`rate` is η. `decay` shrinks W by η · decay at each step. A layer stops learning after
     `period` steps. Each of the three is one number, or one for each layer.
 
-    `normalise=True` divides η by the power of the layer's inputs (`Layer.power`), so that one rate
+    `normalise=True` divides ΔW by the power of the layer's inputs (`Layer.power`), so that one rate
     suits layers of any width and data of any scale. A kind of optimiser defines `move`.
     """
 
     remembers = 0
     """How many numbers it keeps for each weight."""
+    takes_ηΔW = False
+    """True if `move` is given ΔW already times η, which saves a pass over the weights."""
 
     def __init__(
         self,
@@ -53,13 +55,18 @@ class Optimiser:
         self.period = None if period is None else per_layer("period", period)
         self.normalise = normalise
 
-    def move(self, W: Array, ΔW: Array, *kept: Array, η: Array, step: int) -> None:
+    def move(self, W: Array, ΔW: Array, /, *kept: Array, η: Array, step: int) -> None:
         """Change `W`, and the arrays `kept` for it, in place. `step` counts from 1."""
         raise NotImplementedError
 
-    def update(self, term: Term, ΔW: Array, Δb: Array, memory: Memory, factor: Array = 1) -> None:
-        """Move the weights and biases of the term's layer, at its rate times `factor`."""
-        layer, xp = term.layer, namespace(ΔW)
+    def scaled(self, term: Term, memory: Memory, factor: Array = 1) -> Term:
+        """The term whose ΔW `move` takes, at the layer's rate times `factor`."""
+        scale = memory.own(self.rate) * factor if self.takes_ηΔW else 1
+        return term.times(scale / term.layer.power(term.pre) if self.normalise else scale)
+
+    def update(self, memory: Memory, ΔW: Array, Δb: Array, factor: Array = 1) -> None:
+        """Move a layer's weights and biases by the ΔW and Δb of its `scaled` term."""
+        layer, xp = memory.layer, namespace(ΔW)
         W, b, Δb = layer.weight, layer.bias[..., None, :], Δb[..., None, :]  # b as a row of W.
         if len(memory.weight) != self.remembers:
             memory.steps = 0
@@ -69,13 +76,10 @@ class Optimiser:
         if memory.steps % 64 == 0:
             for kept in memory.weight + memory.bias:
                 flush_tiny(kept)
-        η = memory.own(self.rate) * factor
+        η = shaped_for(layer, memory.own(self.rate) * factor)
         if memory.own(self.decay):
-            W *= 1 - shaped_for(layer, η) * memory.own(self.decay)
-        if self.normalise:
-            η = η / layer.power(term.pre)
-        η = shaped_for(layer, η)
-        for block in cache_blocks(W, ΔW, *memory.weight):
+            W *= 1 - η * memory.own(self.decay)
+        for block in cache_blocks(W, ΔW, *memory.weight) if self.remembers else [(W, ΔW)]:
             self.move(*block, η=η, step=memory.steps)
         self.move(b, Δb, *memory.bias, η=η, step=memory.steps)
 
@@ -105,7 +109,8 @@ class Optimiser:
             memories |= {layer: Memory(layer, position) for position, layer in enumerate(new)}
         for term in terms:
             if self.life_left(memories[term.layer]):
-                self.update(term, term.delta, term.bias_delta, memories[term.layer])
+                scaled = self.scaled(term, memories[term.layer])
+                self.update(memories[term.layer], scaled.delta, scaled.bias_delta)
             term.layer.constrain()
 
     @property
@@ -120,23 +125,25 @@ class Optimiser:
 class SGD(Optimiser):
     """Stochastic gradient descent: each weight moves by η · ΔW."""
 
-    def move(self, W: Array, ΔW: Array, *kept: Array, η: Array, step: int) -> None:
-        W += η * ΔW
+    takes_ηΔW = True
+
+    def move(self, W: Array, ηΔW: Array, /, *kept: Array, η: Array, step: int) -> None:
+        W += ηΔW
 
 
 class Momentum(Optimiser):
     """Each weight has a velocity, which keeps a share `momentum` of itself at each step."""
 
-    remembers = 1
+    remembers, takes_ηΔW = 1, True
 
     def __init__(self, rate: PerLayer = 0.02, momentum: float = 0.9, **options: Any) -> None:
         super().__init__(rate, **options)
         self.momentum = fraction("momentum", momentum)
 
-    def move(self, W: Array, ΔW: Array, *kept: Array, η: Array, step: int) -> None:
+    def move(self, W: Array, ηΔW: Array, /, *kept: Array, η: Array, step: int) -> None:
         [velocity] = kept
         velocity *= self.momentum
-        velocity += η * ΔW
+        velocity += ηΔW
         W += velocity
 
 
@@ -164,8 +171,11 @@ class Adam(Optimiser):
         # A sum's weights add up to 1 + β + β² + …, and dividing by that gives a mean.
         m_weight = (1 - β1**step) / (1 - β1)
         root_v_weight = math.sqrt((1 - β2**step) / (1 - β2))
-        root_v = namespace(v).sqrt(v) + self.epsilon * root_v_weight
-        W += (η * root_v_weight / m_weight) * m / root_v
+        root_v = namespace(v).sqrt(v)
+        root_v += self.epsilon * root_v_weight
+        change = m / root_v
+        change *= η * root_v_weight / m_weight
+        W += change
 
 
 def merged(terms: Iterable[Term]) -> list[Term]:

@@ -38,10 +38,11 @@ class Trainer:
         self.rule, self.state = rule, state_of(rule)
         self.phase = phase or only_phase(rule)
         self.state.choose(rule, optimiser, seed, labels)
-        self.progress = self.state.progress_in(self.phase, rule.layers)
+        layers = rule.layers
+        self.progress = self.state.progress_in(self.phase, layers)
         self.memories = {memory.layer: memory for memory in self.progress.memories}
         chosen = optimiser or self.state.optimiser
-        self.optimiser = chosen or default_optimiser(self.phase, rule.layers)
+        self.optimiser = chosen or default_optimiser(self.phase, layers)
         self.run_factors = self.state.run_factors(self.optimiser, rule.net)
         self.rate_factor = 1.0
         """A factor on every rate. `train` sets it from its schedule before each step."""
@@ -55,9 +56,10 @@ class Trainer:
         for term in merged(terms):
             memory = self.memory_of(term)
             if self.optimiser.life_left(memory):
-                ΔW, Δb = term.delta, term.bias_delta  # 3. pre × post.
                 factor = self.factor(stage, memory)
-                self.optimiser.update(term, ΔW, Δb, memory, factor)  # 4. The weights move.
+                scaled = self.optimiser.scaled(term, memory, factor)
+                ΔW, Δb = scaled.delta, scaled.bias_delta  # 3. pre × post, at the layer's rate.
+                self.optimiser.update(memory, ΔW, Δb, factor)  # 4. The weights move.
             term.layer.constrain()  # 5. They keep to their limits.
         self.progress.steps += 1
         return terms
