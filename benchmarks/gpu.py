@@ -16,6 +16,7 @@ from localrules import backend, train
 TESTS = [
     "laws",
     *(f"test_{n}.py" for n in ["training", "runs", "optimisers", "instruments", "saving"]),
+    *(f"test_{n}.py" for n in ["trainer", "training_state", "outside_rules"]),
 ]
 NAMES = ["backprop small", "backprop large", "recirculation large", "backprop conv-small"]
 

@@ -46,3 +46,13 @@ def blobs():
     y = rng.integers(3, size=400)
     x = (0.6 * rng.random((3, 6, 6, 1))[y] + 0.4 * rng.random((400, 6, 6, 1))).astype("float32")
     return datasets.from_arrays(x[:300], y[:300], x[300:], y[300:])
+
+
+QUICK = ("test_trainer", "test_optimisers", "test_outside_rules", "test_errors", "test_standin")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        a_law = item.path.parent.name == "laws" and "pytorch" not in item.path.stem
+        if a_law or item.path.stem in QUICK:
+            item.add_marker(pytest.mark.quick)

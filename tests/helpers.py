@@ -1,11 +1,14 @@
 """What several test files share."""
 
+import contextlib
 import copy
+import signal
 
 import numpy as np
+import pytest
 from outside import Bandit, Blocks, DaleFeedback
 
-from localrules import autoencoder, constraints, mlp, rules, sequential
+from localrules import Trainer, autoencoder, constraints, mlp, rules, sequential
 from localrules.backend import move, to_host
 from localrules.layers import (
     Centre,
@@ -61,6 +64,31 @@ def assert_goes_downhill(loss, weight, delta):
 
 def cross_entropy(target, p):
     return -(target * np.log(p)).sum(axis=1).mean()
+
+
+@contextlib.contextmanager
+def ctrl_c_at(step):
+    """Press Ctrl-C in the middle of that step, once some of its layers have moved."""
+    steps, plain_step, plain_factor = [], Trainer.step, Trainer.factor
+
+    def counted(trainer, x, target):
+        steps.append(0)
+        return plain_step(trainer, x, target)
+
+    def factor(trainer, *args):
+        steps[-1] += 1
+        if len(steps) == step and steps[-1] == min(2, len(trainer.memories)):
+            signal.raise_signal(signal.SIGINT)
+        return plain_factor(trainer, *args)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Trainer, "step", counted)
+        patch.setattr(Trainer, "factor", factor)
+        listener = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, listener)
 
 
 def masked(rule):

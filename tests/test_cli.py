@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from helpers import ctrl_c_at
 
-from localrules import recipes
+from localrules import load, recipes
 from localrules.cli import main
 from localrules.datasets import from_arrays
 
@@ -67,6 +68,18 @@ def test_an_error_is_one_message_and_a_failing_status(command, message, capsys):
     printed = capsys.readouterr()
     assert message in printed.err
     assert not printed.out
+
+
+def test_ctrl_c_keeps_a_finished_rule_and_saves_the_half_trained_one_beside_it(tmp_path, capsys):
+    path = tmp_path / "rule.npz"
+    command = ["train", "linear", "--epochs", "3", "--save", str(path)]
+    assert main(command) == 0
+    finished = path.read_bytes()
+    with ctrl_c_at(100):
+        assert main(command) == 130
+    assert path.read_bytes() == finished
+    assert "rule.interrupted.npz" in capsys.readouterr().err
+    assert load(tmp_path / "rule.interrupted.npz").history.epochs == 1
 
 
 def test_audit_prints_in_any_locale(monkeypatch):

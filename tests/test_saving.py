@@ -8,10 +8,13 @@ import pytest
 from helpers import assert_same, zoo
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from saved.make import pictures
 
-from localrules import load, mlp, rules, save, saving, train
+from localrules import Adam, load, mlp, rules, save, saving, train
 from localrules.backend import move
 from localrules.datasets import from_arrays
+from localrules.saving.graph import Writer
+from localrules.saving.kinds import KINDS, all_kinds
 from localrules.state import find
 
 SAVED = Path(__file__).parent / "saved"
@@ -42,10 +45,48 @@ def test_runs_are_saved_with_their_spread(blobs, tmp_path):
 
 
 @pytest.mark.parametrize("version", range(1, saving.FORMAT + 1))
-def test_the_files_of_every_format_still_open(version):
-    expected = json.loads((SAVED / f"format{version}.json").read_text("utf-8"))
+def test_the_recipes_saved_in_every_format_open_whole_and_learn_on(version, tmp_path):
+    folder, (x, y) = SAVED / f"recipes{version}", pictures()
+    for name, expected in json.loads((folder / "answers.json").read_text("utf-8")).items():
+        rule, rows = load(folder / f"{name}.npz"), x[:, :: expected["step"], :: expected["step"]]
+        save(rule, tmp_path / "again.npz")
+        for own in rule, load(tmp_path / "again.npz"):
+            assert_same([own.predict(rows[:2])], [expected["predictions"]], 1e-3)
+            assert own.history.mean(own.history.headline)[-1] == expected["last score"]
+        epochs = rule.history.epochs
+        train(rule, from_arrays(rows, y), 1)
+        assert rule.history.epochs > epochs
+
+
+def test_each_kind_is_saved_with_the_fields_of_this_format(blobs):
+    """If this fails, saved files have changed. List a renamed attribute in `kinds.FIELDS`. For any
+    other change, raise the format, write a migration, and then update the list of fields."""
+    found = {}
+
+    def note(node):
+        if "fields" in node and not node["kind"].startswith("user:"):
+            found[node["kind"]] = sorted({*found.get(node["kind"], []), *node["fields"]})
+        return node
+
+    for make in zoo().values():
+        rule = make()
+        train(rule, blobs, 1, batch_size=300, optimiser=Adam())
+        json.loads(json.dumps(Writer(rule).graph), object_hook=note)
+    assert found == json.loads((SAVED / f"fields{saving.FORMAT}.json").read_text("utf-8"))
+
+
+def test_every_class_of_ours_has_a_stable_name():
+    bases = {"Part", "Step", "Layer", "Activation", "Constraint", "Optimiser"}
+    for kind in all_kinds().values():
+        ours = kind.__module__.startswith("localrules") and "analysis" not in kind.__module__
+        if ours and kind.__name__ not in bases:
+            assert kind in KINDS.values() or kind.__subclasses__(), kind
+
+
+def test_each_kind_of_rule_in_format_1_still_opens():
+    expected = json.loads((SAVED / "format1.json").read_text("utf-8"))
     for name, answers in expected["answers"].items():
-        rule = load(SAVED / f"format{version}-{name}.npz")
+        rule = load(SAVED / f"format1-{name}.npz")
         np.testing.assert_allclose(rule.predict(expected["x"]), answers, atol=1e-4)
         assert set(rule.classify(expected["x"])) <= {"no", "yes"}
         epochs = rule.history.epochs

@@ -1,15 +1,13 @@
 """Stopping, saving, copying and going on equal not stopping."""
 
-import contextlib
 import copy
 import io
 import pickle
-import signal
 
 import joblib
 import numpy as np
 import pytest
-from helpers import assert_same, zoo
+from helpers import assert_same, ctrl_c_at, zoo
 
 from localrules import SGD, Adam, Diverged, Trainer, analysis, load, mlp, plot, rules, save, train
 from localrules.datasets import from_arrays
@@ -58,32 +56,6 @@ def test_two_calls_equal_one(name, runs, blobs, tmp_path):
     assert scores(twice.history) == scores(once.history)
 
 
-@contextlib.contextmanager
-def ctrl_c_at(step):
-    """Press Ctrl-C in the middle of that step, once some of its layers have moved."""
-    steps, plain_step, plain_factor = [], Trainer.step, Trainer.factor
-
-    def counted(trainer, x, target):
-        steps.append(0)
-        return plain_step(trainer, x, target)
-
-    def factor(trainer, *args):
-        steps[-1] += 1
-        if len(steps) == step and steps[-1] == min(2, len(trainer.memories)):
-            signal.raise_signal(signal.SIGINT)
-        return plain_factor(trainer, *args)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Trainer, "step", counted)
-        patch.setattr(Trainer, "factor", factor)
-        listener = signal.signal(signal.SIGINT, signal.default_int_handler)
-        try:
-            with pytest.raises(KeyboardInterrupt):
-                yield
-        finally:
-            signal.signal(signal.SIGINT, listener)
-
-
 @EVERY_RULE
 def test_an_interrupted_call_is_finished_with_the_result_that_it_would_have_had(
     name, blobs, gpu, tmp_path
@@ -94,7 +66,7 @@ def test_an_interrupted_call_is_finished_with_the_result_that_it_would_have_had(
     ends = np.cumsum([phase.steps for phase in whole.training_state.phases.values()])
     for step in 2, *(ends - 1):  # At the very start, and late in each phase.
         rule = zoo()[name]()
-        with ctrl_c_at(step):
+        with pytest.raises(KeyboardInterrupt), ctrl_c_at(step):
             train(rule, blobs, 2, **options)
         assert rule.history.interrupted
         assert all(isinstance(array, np.ndarray) for array in find(rule))
@@ -107,7 +79,7 @@ def test_an_interrupted_call_is_finished_with_the_result_that_it_would_have_had(
 
 def test_ctrl_c_keeps_the_last_whole_epoch_and_other_settings_start_a_new_call(blobs):
     rule, twin = (zoo()["backprop with helpers"]() for _ in "ab")
-    with ctrl_c_at(13):
+    with pytest.raises(KeyboardInterrupt), ctrl_c_at(13):
         train(rule, blobs, 5, schedule="constant")
     train(twin, blobs, 2, schedule="constant")
     assert_same(find(rule), find(twin), 0)
@@ -119,7 +91,7 @@ def test_ctrl_c_keeps_the_last_whole_epoch_and_other_settings_start_a_new_call(b
 
 def test_a_schedule_of_your_own_must_be_passed_again(blobs):
     rule = zoo()["fa"]()
-    with ctrl_c_at(7):
+    with pytest.raises(KeyboardInterrupt), ctrl_c_at(7):
         train(rule, blobs, 2, schedule=lambda done, epochs: 0.5)
     with pytest.raises(ValueError, match="pass the schedule again"):
         train(rule, blobs, 2)
