@@ -32,7 +32,7 @@ digits = datasets.load("mnist-sample" if SCALE == "quick" else "mnist")
 # | Sign symmetry | backprop's, through $\text{sign}(W^T)$ | activity |
 # | Target projection (lesson 14) | $F' \circ (T R)$ | activity |
 # | Predictive coding | $F' \circ$ its own surprise, once the activity has settled | settled activity |
-# | Oja | its own activity $y$ | the input, less $y W^T$ |
+# | Oja | its own activity $y$ | activity; the weights also decay |
 #
 # ## Trial and error
 #
@@ -64,27 +64,31 @@ turn(noise, units=[3, 10, 30, 100, 300])
 # updates cancel in $W^T - R$, so only the decay is left, and the two meet without any copying.
 
 # %%
-ways = [rules.KolenPollack, rules.SignSymmetry, rules.FeedbackAlignment]
+ways = [
+    rules.KolenPollack(mlp([784, 100, 10]), forgetting=0.03),
+    rules.SignSymmetry(mlp([784, 100, 10])),
+    rules.FeedbackAlignment(mlp([784, 100, 10])),
+]
 options = {"instruments": [analysis.alignment], "device": DEVICE, "progress": False}
-options["optimiser"] = SGD(0.3, decay=0.03)
-plot.curves(
-    [train(w(mlp([784, 100, 10])), digits, 10, **options) for w in ways], "alignment_layer2"
-)
+options["optimiser"] = SGD(0.3)
+plot.curves([train(rule, digits, 10, **options) for rule in ways], "alignment_layer2")
 
 # %% [markdown]
 # ## Oja's rule is recirculation's cousin
 #
 # $$\Delta W = \eta \, (x - y W^T)^T y$$
 #
-# That is the delta rule of a decoder tied to the encoder. In the library it is two terms: Hebb's, and
-# the forgetting that keeps the weights finite.
+# That is the delta rule of a decoder tied to the encoder. In the library it is Hebb's term, pre × post,
+# with a `decay`: a part of ΔW that is proportional to W. That forgetting keeps the weights finite.
 
 # %%
 oja = rules.Oja(mlp([784, 5], output="linear"), top=False)
 x, W = digits.x_train[:64], oja.net.layers[0].weight
-hebb, forgetting = oja.terms(x)
+[term] = oja.terms(x)
+y = x @ W
 
-assert np.allclose(hebb.delta + forgetting.delta, (x - x @ W @ W.T).T @ (x @ W) / 64, atol=1e-5)
+assert np.allclose(term.forgetting, W @ y.T @ y / 64, atol=1e-5)
+assert np.allclose(term.delta, (x - y @ W.T).T @ y / 64, atol=1e-5)
 
 # %%
 recorded("beyond-peers")
