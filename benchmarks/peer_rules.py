@@ -207,7 +207,7 @@ class ForwardForward(Backprop):
         return result
 
     def start(self, x):
-        image = normalised(x)
+        image = x
         drive, classes = self.net[0].drive(image), self.rule.classes
         with torch.no_grad():
             neutral = self.run(image, drive, x.new_full((1, classes), 1 / classes))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,8 @@ from numpy.typing import DTypeLike
 from localrules.activations import Activation, Softmax
 from localrules.checks import known, whole
 from localrules.layers import Centre, Dense, Dropout, Homeostasis, Layer, Part
-from localrules.layers.base import Shape
+from localrules.layers.base import Shape, describe
+from localrules.memory import require_memory
 from localrules.network import Network
 
 
@@ -48,6 +50,7 @@ def connected(
     for part in copies:
         if not isinstance(part, Part):
             raise TypeError(f"{part!r} is not a part of a network, such as Dense(10) or MaxPool().")
+        require_memory(8 * math.prod(shape), f"One row of {describe(shape)}", "Make it narrower.")
         part.runs = ()
         part.connect(shape, rng, dtype)
         shape = part.shape_out

@@ -20,17 +20,6 @@ def whole(what: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
-def finite(what: str, array: np.ndarray) -> np.ndarray:
-    """`array`, if it holds neither NaN nor infinity."""
-    quick = array.flags.c_contiguous and np.isfinite(np.vdot(array, array))  # One fast pass.
-    if not quick and not np.isfinite([array.min(), array.max()]).all():
-        row = np.argwhere(~np.isfinite(array))[0][0]
-        raise ValueError(
-            f"{what} holds NaN or infinity, first in row {row}. Drop those rows or fill them in."
-        )
-    return array
-
-
 def per_layer(what: str, value: float | Sequence[float]) -> float | list[float]:
     """`value`, if it is a number from 0 up or a list of them."""
     values = np.asarray(value, dtype=float)

@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,19 +14,16 @@ import numpy as np
 from localrules import Diverged, History, __version__, datasets, recipes, save, train
 from localrules.analysis import audit
 from localrules.course import copy_lessons
+from localrules.files import require_writable
 
 INTERRUPTED = 130
 
 
-def option(text: str) -> tuple[str, Any]:
-    """KEY=VALUE, where the value is JSON or else a plain word."""
+def option(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
-    try:
-        return key, json.loads(value.lower())
-    except ValueError:
-        return key, value
+    return key.strip(), value.strip()
 
 
 def parser() -> argparse.ArgumentParser:
@@ -39,10 +37,10 @@ def parser() -> argparse.ArgumentParser:
     learn.add_argument("--data", default="mnist-sample", help=", ".join(datasets.NAMES))
     learn.add_argument("--root", help=root)
     learn.add_argument("--epochs", type=int, help="default: the recipe's")
-    learn.add_argument("--seed", type=int, default=0)
+    learn.add_argument("--seed", type=int, help="default: 0")
     learn.add_argument("--runs", type=int, help="train this many seeds at once")
     learn.add_argument("--labels", type=float, help="the fraction of the labels to use")
-    learn.add_argument("--device", default="cpu", help="cpu or cuda")
+    learn.add_argument("--device", help="cpu (default) or cuda")
     learn.add_argument(
         "--set", type=option, action="append", default=[], metavar="KEY=VALUE", dest="options",
         help="an option of the recipe, such as depth=2 or hidden=[100,100]",
@@ -89,6 +87,7 @@ def run_reproduce(args: argparse.Namespace) -> None:
             print(f"{name:20}{experiment.title}")
         return
     names = list(experiments.EXPERIMENTS) if args.name == "all" else [args.name]
+    require_writable(args.out / "figure.png")
     if args.recorded:
         reports = [experiments.recorded(name) for name in names]
     else:
@@ -98,9 +97,23 @@ def run_reproduce(args: argparse.Namespace) -> None:
         print(f"{report}\nFigure: {path}\n" if path else f"{report}\n")
 
 
+def options_in(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags and each --set, as keywords for the recipe."""
+    flags = {key: getattr(args, key) for key in ("epochs", "runs", "labels", "device", "seed")}
+    options = {key: value for key, value in flags.items() if value is not None}
+    for key, text in args.options:
+        value = recipes.read_option(args.recipe, key, text)
+        if options.setdefault(key, value) != value:
+            raise ValueError(f"The option {key} is given twice: {options[key]} and {value}.")
+    return {"seed": 0} | options
+
+
 def run_train(args: argparse.Namespace) -> int:
-    given = {key: getattr(args, key) for key in ("epochs", "runs", "labels", "device", "seed")}
-    options = {key: value for key, value in given.items() if value is not None} | dict(args.options)
+    options = options_in(args)
+    if args.save is not None:
+        if args.save.endswith(("/", os.sep)):
+            raise ValueError(f"--save takes a file, such as {args.save}rule.npz, not a folder.")
+        require_writable(Path(args.save).expanduser())
     data = datasets.load(args.data, args.root)
     setup = recipes.make(args.recipe, data, **options)
     rule, status = setup.rule, 0
@@ -141,7 +154,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return args.run(args) or 0
     except KeyboardInterrupt:
         return INTERRUPTED
-    except (ValueError, TypeError, OSError, RuntimeError) as error:
+    except (ValueError, TypeError, OSError, RuntimeError, MemoryError) as error:
         if isinstance(error, Diverged):
             print(error.history, file=sys.stderr)
         print(f"localrules: {error}", file=sys.stderr)

@@ -17,8 +17,7 @@ def bundled(folder: str) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(16).hex()}.part")
+    draft = draft_for(path)
     try:
         with draft.open("wb") as file:
             yield file
@@ -27,3 +26,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def require_writable(path: Path) -> None:
+    """Fail now, before the work, if `replacing(path)` would fail after it."""
+    try:
+        if path.is_dir():
+            raise IsADirectoryError("it is a folder")
+        draft = draft_for(path)
+        draft.touch()
+        draft.unlink()
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def draft_for(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{os.urandom(16).hex()}.part")

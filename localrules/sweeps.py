@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import joblib
@@ -27,28 +27,51 @@ def sweep(
     """The settings and history of each combination in `grid`, such as ``{"seed": range(3)}``.
 
     `recipe` is a name, or a function ``f(data, **settings)`` that trains and returns a history.
-    A run that diverges keeps its history, with `diverged` set. `jobs` counts the workers: −1 for
-    one on each core. To use a cluster, call this inside ``joblib.parallel_config("dask")``.
+    A run that diverges keeps its history, with `diverged` set. One that raises an error gets an
+    empty history whose `failed` says why, unless all do. If the sweep itself is stopped, the error
+    holds the runs so far as `finished`. `jobs` counts the workers: −1 for one on each core.
+    To use a cluster, call this inside ``joblib.parallel_config("dask")``.
     """
     for key, values in grid.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise TypeError(f"The grid needs a list of values for {key!r}, not {values!r}.")
     points = [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
-    histories = in_parallel(attempt, [(recipe, data, fixed | point) for point in points], jobs)
-    return list(zip(points, histories, strict=True))
+    calls = [(recipe, data, fixed | point) for point in points]
+    results: list[tuple[dict[str, Any], History]] = []
+    errors: list[Exception] = []
+    try:
+        for point, outcome in zip(points, in_parallel(attempt, calls, jobs), strict=True):
+            history = outcome
+            if isinstance(outcome, Exception):
+                errors.append(outcome)
+                history = History(str(point))
+                history.failed = f"{type(outcome).__name__}: {outcome}"
+            results.append((point, history))
+    except BaseException as error:
+        vars(error)["finished"] = results
+        error.add_note(f"{len(results)} runs had finished. They are in this error's `finished`.")
+        raise
+    if errors and len(errors) == len(results):
+        raise errors[0]
+    for point, history in results:
+        if getattr(history, "failed", ""):
+            warnings.warn(f"The run with {point} failed. {history.failed}", stacklevel=2)
+    return results
 
 
 def attempt(recipe: str | Callable[..., History], data: str | Dataset, settings: Any) -> Any:
-    """The history of one run, even if it diverges. Ctrl-C ends the whole sweep."""
+    """The history of one run, even if it diverges, or else the error that ended it."""
     try:
         if callable(recipe):
             return recipe(data, **settings)
         return recipes.run(recipe, data, **{"progress": False} | settings)[1]
     except Diverged as error:
         return error.history
+    except Exception as error:
+        return error
 
 
-def in_parallel(function: Callable[..., T], calls: Sequence[tuple], jobs: int = -1) -> list[T]:
+def in_parallel(function: Callable[..., T], calls: Sequence[tuple], jobs: int = -1) -> Iterator[T]:
     """`function(*call)` for each call, in order, with one BLAS thread in each worker."""
     from tqdm.auto import tqdm
 
@@ -59,7 +82,7 @@ def in_parallel(function: Callable[..., T], calls: Sequence[tuple], jobs: int = 
     with warnings.catch_warnings():
         # joblib takes a worker that has loaded a large data set for a leak, and replaces it.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        return list(tqdm(parallel(tasks), total=len(calls), leave=False, disable=None, unit="run"))
+        yield from tqdm(parallel(tasks), total=len(calls), leave=False, disable=None, unit="run")
 
 
 def limited(function: Callable[..., T], call: tuple, threads: int | None) -> T:

@@ -60,6 +60,17 @@ def test_the_command_is_the_python_call(capsys):
         ("train fa --data mnist --root nowhere", "localrules fetch mnist"),
         ("train fa --epochs 0", "epochs must be"),
         ("train stack --set depth=9", "depth must be from 1 to 4"),
+        ("train backprop --set frozen=maybe", "frozen takes true or false, not 'maybe'"),
+        ("train backprop --set hidden=1,000", "hidden takes a list of whole numbers"),
+        ("train backprop --set hidden=[1.5]", "hidden takes a list of whole numbers"),
+        ("train backprop --set hidden=[0]", "hidden=[0]"),
+        ("train tourbillon --set hidden=[]", "hidden=[]"),
+        ("train stack --set depth=two", "depth takes a whole number"),
+        ("train fa --set optimiser=sgd", "optimiser takes an object"),
+        ("train fa --epochs 2 --set epochs=3", "epochs is given twice"),
+        ("train fa --set hidden=[10000000000]", "GB of memory"),
+        ("train fa --runs 100000", "runs=100000 would need about"),
+        ("train tourbillon-wide --set batches=10000000000", "GB of memory"),
         ("fetch imagenet", "Unknown data set"),
     ],
 )
@@ -68,6 +79,41 @@ def test_an_error_is_one_message_and_a_failing_status(command, message, capsys):
     printed = capsys.readouterr()
     assert message in printed.err
     assert not printed.out
+
+
+@pytest.mark.parametrize(
+    "option, texts, value",
+    [
+        ("frozen", ["no", "False", "off", "0"], False),
+        ("frozen", ["yes", "TRUE", "on", "1"], True),
+        ("hidden", ["16,8", "[16, 8]", "(16,8)"], [16, 8]),
+        ("hidden", ["16", "[16]"], [16]),
+        ("runs", ["3"], 3),
+        ("runs", ["0.1,1e-2"], [0.1, 0.01]),
+        ("class_weight", ['{"3": 2}'], {3: 2}),
+        ("class_weight", ["balanced"], "balanced"),
+    ],
+)
+def test_an_option_means_what_is_typed(option, texts, value):
+    assert [recipes.read_option("backprop", option, text) for text in texts] == [value] * len(texts)
+
+
+@pytest.mark.parametrize("name", recipes.RECIPES)
+def test_every_option_of_a_recipe_has_a_type_in_python_too(name, blobs):
+    for option in recipes.keywords(recipes.RECIPES[name]):
+        with pytest.raises(ValueError, match=f"The option {option} takes"):
+            recipes.make(name, blobs, **{option: 0.5})
+    with pytest.raises(ValueError, match="frozen"):
+        recipes.make(name, blobs, frozen="no")
+
+
+@pytest.mark.parametrize("path", ["folder", "file/rule.npz", "new/"])
+def test_a_bad_path_to_save_to_is_found_before_training(path, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("localrules.cli.train", lambda *args, **options: pytest.fail("it trained"))
+    (tmp_path / "folder").mkdir(), (tmp_path / "file").touch()
+    assert main(["train", "linear", "--save", path]) == 1
+    assert path in capsys.readouterr().err
 
 
 def test_ctrl_c_keeps_a_finished_rule_and_saves_the_half_trained_one_beside_it(tmp_path, capsys):

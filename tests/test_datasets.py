@@ -6,6 +6,7 @@ import http.server
 import io
 import os
 import pickle
+import re
 import struct
 import tarfile
 import threading
@@ -18,12 +19,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from localrules import datasets
-from localrules.datasets import DamagedFile, cifar, idx
+from localrules.datasets import DamagedFile, cifar, downloading, idx
 from localrules.datasets.catalogue import IDX_NAMES, SOURCES
 
 RNG = np.random.default_rng(0)
 IMAGES, LABELS = RNG.integers(256, size=(5, 4, 4), dtype="u1"), np.arange(5, dtype="u1")
-PLANES = RNG.integers(256, size=(2, 3072), dtype="u1")
+PLANES = RNG.integers(256, size=(10, 3072), dtype="u1")
 
 
 def idx_bytes(array):
@@ -31,6 +32,15 @@ def idx_bytes(array):
 
 
 CONTENTS = dict(zip(IDX_NAMES, map(idx_bytes, [IMAGES, LABELS] * 2), strict=True))
+
+
+@pytest.fixture(autouse=True)
+def tiny_sets(monkeypatch):
+    """The catalogue describes these small files, in place of the real ones."""
+    sums = tuple(hashlib.sha256(content).hexdigest() for content in CONTENTS.values())
+    monkeypatch.setitem(SOURCES, "mnist", SOURCES["mnist"]._replace(contents=sums))
+    monkeypatch.setattr(cifar, "IMAGES", 10)
+    monkeypatch.setattr(downloading, "PAUSES", (0, 0))
 
 
 def write_idx(folder, rename=lambda name: name + ".gz", pack=gzip.compress):
@@ -95,10 +105,19 @@ def test_a_damaged_file_is_named_with_its_cause_and_cure(tmp_path, content, caus
 
 def test_fashion_is_not_taken_for_mnist(tmp_path, monkeypatch):
     write_idx(tmp_path)
-    sums = tuple(hashlib.sha256(content).hexdigest() for content in CONTENTS.values())
+    sums = SOURCES["mnist"].contents
     monkeypatch.setitem(SOURCES, "fashion-mnist", SOURCES["fashion-mnist"]._replace(contents=sums))
     with pytest.raises(DamagedFile, match="holds Fashion-MNIST, not MNIST"):
         datasets.load("mnist", tmp_path)
+
+
+def test_a_look_alike_is_refused_under_the_name_and_can_be_read_as_itself(tmp_path):
+    write_idx(tmp_path)
+    path = tmp_path / "t10k-images-idx3-ubyte.gz"
+    path.write_bytes(gzip.compress(idx_bytes(255 - IMAGES)))
+    with pytest.raises(DamagedFile, match=r"t10k-images.*not MNIST's own.*read_idx"):
+        datasets.load("mnist", tmp_path)
+    np.testing.assert_array_equal(datasets.read_idx(path), 255 - IMAGES)
 
 
 @pytest.mark.parametrize("name", SOURCES)
@@ -113,8 +132,8 @@ def parse_cifar(content, path=Path("data_batch_1")):
 
 def cifar_batch(layout):
     if layout == "bin":
-        return b"".join(bytes([label]) + row.tobytes() for label, row in enumerate(PLANES, 3))
-    return pickle.dumps({"data": PLANES, "labels": [3, 4]}, protocol=4)
+        return b"".join(bytes([label]) + row.tobytes() for label, row in enumerate(PLANES))
+    return pickle.dumps({"data": PLANES, "labels": [*range(10)]}, protocol=4)
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -131,21 +150,21 @@ def test_cifar_loads_in_both_layouts(tmp_path, layout, packed):
         with tarfile.open(root / name, "w:gz") as archive:
             archive.add(folder, folder.name)
     data = datasets.load("cifar10", root)
-    assert (data.y_train.tolist(), data.shape) == ([3, 4] * 5, (32, 32, 3))
+    assert (data.y_train.tolist(), data.shape) == ([*range(10)] * 5, (32, 32, 3))
     np.testing.assert_allclose(255 * data.x_test[1, 1::3], PLANES[1, 1024:2048], rtol=1e-6)
 
 
 def test_cifar_reads_python_2_pickles():
     """As published: the pixels are a Python 2 string, opcode T."""
-    content = pickle.dumps({"data": PLANES, "labels": [3, 4]}, protocol=3)
+    content = pickle.dumps({"data": PLANES[:2], "labels": [3, 4]}, protocol=3)
     content = content.replace(b"B" + struct.pack("<I", 6144), b"T" + struct.pack("<I", 6144))
     images, _ = parse_cifar(content)
-    np.testing.assert_array_equal(images.transpose(0, 3, 1, 2).reshape(2, -1), PLANES)
+    np.testing.assert_array_equal(images.transpose(0, 3, 1, 2).reshape(2, -1), PLANES[:2])
 
 
 @pytest.mark.parametrize("protocol", [2, 3, 4, 5])
 def test_cifar_reads_batches_that_python_3_saved_again(protocol):
-    images, labels = parse_cifar(pickle.dumps({b"data": PLANES, b"labels": [3, 4]}, protocol))
+    images, labels = parse_cifar(pickle.dumps({b"data": PLANES[:2], b"labels": [3, 4]}, protocol))
     assert (images[1, 0, 0].tolist(), labels.tolist()) == (PLANES[1, ::1024].tolist(), [3, 4])
 
 
@@ -154,6 +173,14 @@ def test_half_a_cifar_batch_is_noticed_even_if_it_ends_on_a_whole_image(tmp_path
         (tmp_path / f"{batch}.bin").write_bytes(cifar_batch("bin"))
     (tmp_path / "data_batch_3.bin").write_bytes(cifar_batch("bin")[:3073])
     with pytest.raises(DamagedFile, match=r"data_batch_3\.bin: it is cut short"):
+        datasets.load("cifar10", tmp_path)
+
+
+@pytest.mark.parametrize("content", [cifar_batch("bin") * 2, cifar_batch("bin")[:3073] * 10])
+def test_other_images_in_cifars_layout_are_refused(tmp_path, content):
+    for batch in cifar.BATCHES:
+        (tmp_path / f"{batch}.bin").write_bytes(content)
+    with pytest.raises(DamagedFile, match="not CIFAR-10's"):
         datasets.load("cifar10", tmp_path)
 
 
@@ -195,14 +222,25 @@ def test_a_corrupt_file_gives_arrays_or_our_own_error(case, start, length, junk)
 
 @pytest.fixture
 def mirrors(tmp_path, monkeypatch):
-    """MNIST's mirrors become three folders of a server on loopback: absent, wrong and right."""
+    """MNIST's mirrors become folders of a server on loopback. Two fail at each file's first request."""
     write_idx(tmp_path / "site/right")
     write_idx(tmp_path / "site/wrong", pack=lambda content: b"<html>")
     requests = []
 
     class Handler(http.server.SimpleHTTPRequestHandler):
         def log_request(self, *args):
+            pass
+
+        def do_GET(self):
+            first = self.path not in requests
             requests.append(self.path)
+            if first and "dropping" in self.path:
+                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 99\r\n\r\nhalf")
+            elif first and "silent" in self.path:
+                self.rfile.read(1)  # Until the client gives up.
+            else:
+                self.path = re.sub("dropping|silent", "right", self.path)
+                super().do_GET()
 
     handler = partial(Handler, directory=tmp_path / "site")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -230,6 +268,26 @@ def test_a_download_happens_only_on_request_and_tries_each_mirror(mirrors, tmp_p
     assert_loads(tmp_path / "cache", download=True)
     datasets.fetch("mnist", tmp_path / "cache")
     assert len(requests) == 12
+
+
+@pytest.mark.parametrize("mirror", ["dropping", "silent"])
+def test_a_dropped_or_silent_connection_is_tried_again(mirror, mirrors, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloading, "TIMEOUT", 0.3)
+    requests = mirrors(mirror)
+    assert_loads(tmp_path / "cache", download=True)
+    assert len(requests) >= 8
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
+@pytest.mark.parametrize("umask", [0o002, 0o077])
+def test_downloads_get_their_mode_from_the_umask(umask, mirrors, tmp_path):
+    mirrors("right")
+    before = os.umask(umask)
+    try:
+        folder = datasets.fetch("mnist", tmp_path / "cache")
+    finally:
+        os.umask(before)
+    assert {path.stat().st_mode & 0o777 for path in folder.iterdir()} == {0o666 & ~umask}
 
 
 def test_an_interrupted_download_leaves_nothing(mirrors, tmp_path, monkeypatch):

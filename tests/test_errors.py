@@ -58,6 +58,8 @@ CASES = {
     "labels is a fraction": lambda: fit(labels=10),
     "Got 2 rates for 1 plastic layers": lambda: fit(optimiser=SGD([1, 2])),
     "A rate is a number from 0 up": lambda: SGD(-1),
+    "Weights of 4×10000000000 would need about 480.0 GB": lambda: mlp([4, 10**10, 2]),
+    "runs=1000000000 would need about": lambda: fit(runs=10**9),
     "sizes must list the input": lambda: mlp([4]),
     "A layer's size must be": lambda: mlp([4, 0, 2]),
     "Only the top layer can be a softmax": lambda: mlp([4, 3, 2], "softmax"),

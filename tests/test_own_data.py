@@ -105,7 +105,7 @@ def test_a_regression_answers_in_the_targets_units(output):
         from_arrays(x, price.round()),
     )
     history = train(rule, data)
-    error = ((rule.predict(data.x_test)[:, 0] - data.y_test) ** 2).mean()
+    error = ((rule.predict(data.x_test) - data.y_test) ** 2).mean()
     assert error == pytest.approx(history["test_mse"][-1], rel=1e-3)
     assert error < 0.05 * price.var()
     with pytest.raises(ValueError, match="Use predict"):
@@ -115,7 +115,7 @@ def test_a_regression_answers_in_the_targets_units(output):
 def test_one_input_and_one_whole_number_is_a_regression_not_an_autoencoder():
     x, rule = np.arange(50), rules.Backprop(mlp([1, 8, 1], output="linear"))
     train(rule, from_arrays(x, 100 - 2 * x))
-    np.testing.assert_allclose(rule.predict([[10], [40]]), [[80], [20]], atol=3)
+    np.testing.assert_allclose(rule.predict([[10], [40]]), [80, 20], atol=3)
 
 
 def test_a_frames_columns_are_matched_by_name():

@@ -3,7 +3,7 @@
 from localrules.datasets.catalogue import NAMES
 from localrules.datasets.dataset import Dataset, from_arrays, one_hot
 from localrules.datasets.files import DamagedFile
-from localrules.datasets.public import fetch, load
+from localrules.datasets.public import fetch, load, read_idx
 
 __all__ = [
     "NAMES",
@@ -13,4 +13,5 @@ __all__ = [
     "from_arrays",
     "load",
     "one_hot",
+    "read_idx",
 ]

@@ -38,12 +38,16 @@ def read(paths: list[Path], name: str) -> list[np.ndarray]:
             with path.open("rb") as file:
                 batches.append(parse(file, path))
     images, labels = zip(*batches, strict=True)
-    size = max(map(len, labels[:5]))
-    for i, batch in enumerate(labels if size == IMAGES else labels[:5]):
-        if len(batch) < size:
-            cause = f"it is cut short: {BATCHES[i]} has {len(batch):,} images of {size:,}"
+    for i, batch in enumerate(labels):
+        if len(batch) != IMAGES:
+            problem = "it is cut short" if len(batch) < IMAGES else "it is not CIFAR-10's"
+            cause = f"{problem}: {BATCHES[i]} has {len(batch):,} images, not {IMAGES:,}"
             raise DamagedFile(paths[i % len(paths)], cause)
-    return [np.concatenate(images[:5]), np.concatenate(labels[:5]), images[5], labels[5]]
+    y_train, y_test = np.concatenate(labels[:5]), labels[5]
+    for path, y in (paths[0], y_train), (paths[-1], y_test):
+        if (np.bincount(y, minlength=10) != len(y) // 10).any():
+            raise DamagedFile(path, "it is not CIFAR-10's, whose ten classes are equally common")
+    return [np.concatenate(images[:5]), y_train, images[5], y_test]
 
 
 def unpack(path: Path) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -6,63 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from localrules.backend import Array, move, namespace
-from localrules.datasets.tables import Columns, by_name, numbers
-
-Bounds = tuple[float, float]
-ANYWHERE = (-math.inf, math.inf)
-
-
-@dataclass
-class Scaling:
-    """x → (x − shift) / size, with one pair for all the columns or one for each."""
-
-    shift: Any = 0.0
-    size: Any = 1.0
-
-    @classmethod
-    def fit(cls, x: np.ndarray, bounds: Bounds = ANYWHERE, image: bool = False) -> "Scaling":
-        """Pixels go to 0…1 together. Other columns each get mean 0 and spread 1, or else go to
-        0…1 if an activation with `bounds` must reach them."""
-        low, high = x.min(axis=0).astype(float), x.max(axis=0).astype(float)
-        darkest, span = float(low.min()), float(high.max() - low.min())
-        alike = np.mean(low == darkest) > 0.9 and np.median(high - low) > span / 4
-        if span and (image or (alike and x.shape[1] >= 64)):
-            return cls() if darkest >= 0 and 0.5 < darkest + span <= 1 else cls(darkest, span)
-        shift, size = low, high - low
-        if bounds == ANYWHERE:
-            shift, size = x.mean(axis=0, dtype=float), x.std(axis=0, dtype=float)
-        # A constant column teaches nothing: keep it near 0 even if it varies later.
-        return cls(shift, np.where(high > low, size, np.maximum(abs(low), 1)))
-
-    @property
-    def plain(self) -> bool:
-        return np.ndim(self.size) == 0 and (self.shift, self.size) == (0, 1)
-
-    def on(self, x: Array) -> list[Array]:
-        """`shift` and `size`, on the device of `x`."""
-        return [v if np.ndim(v) == 0 else move(v, namespace(x)) for v in (self.shift, self.size)]
-
-    def __call__(self, x: Array) -> Array:
-        if self.plain:
-            return x
-        shift, size = self.on(x)
-        return (x - shift) / size
-
-    def undo(self, x: Array) -> Array:
-        if self.plain:
-            return x
-        shift, size = self.on(x)
-        return (x * size + shift).astype(x.dtype)
-
-    def all_at_once(self, x: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        """A whole data set in `dtype`, with no wider copy on the way."""
-        if self.plain:
-            return x.astype(dtype, copy=False)
-        scaled, rows = np.empty(x.shape, dtype), math.ceil(2**18 / x.shape[1])
-        for start in range(0, len(x), rows):
-            scaled[start : start + rows] = self(x[start : start + rows])
-        return scaled
+from localrules.backend import Array, namespace
+from localrules.datasets.scaling import Scaling
+from localrules.datasets.tables import Columns, by_name, channels_last, numbers
+from localrules.datasets.units import Units
 
 
 @dataclass
@@ -74,38 +21,50 @@ class Codec:
     inputs: Scaling = field(default_factory=Scaling)
     outputs: Scaling = field(default_factory=Scaling)
     classes: np.ndarray | None = None
-    """The label of each output."""
+    """The label of each output. For yes or no, the label of no and then that of yes."""
     columns: Columns = None
     fitted: bool = False
-    """True once `inputs` and `columns` are fixed."""
+    """True once `inputs`, `columns`, `shape` and `units` are fixed."""
     task: str = ""
-    """What `outputs` and `classes` were fixed for: "classify", "regress" or "reconstruct"."""
+    """What the rest was fixed for: "classify", "yes or no", "regress" or "reconstruct"."""
+    shape: tuple[int, ...] | None = None
+    """Of one row or image."""
+    units: Units | None = None
+    seen: np.ndarray | None = None
+    """The classes that have been in the data so far. The other outputs are free for new ones."""
+    target_shape: tuple[int, ...] | None = None
+    """Of one row's targets, as they were given."""
+    target_columns: Columns = None
+    target_units: Units | None = None
 
     def read(self, x: Any) -> Array:
         """New rows, checked and in the training order of columns. Not yet scaled."""
-        return numbers("The input", by_name(x, self.columns)) if namespace(x) is np else x
+        if namespace(x) is not np:
+            return x
+        x = numbers("The input", by_name(x, self.columns))
+        if self.shape is None:
+            return x
+        width = math.prod(self.shape)
+        if x.ndim == 1 and width == 1:
+            x = x[:, None]
+        if x.ndim > 2 and math.prod(x.shape[1:]) == width:
+            self.check_layout("The input", channels_last("The input", x).shape[1:])
+            x = x.reshape(len(x), width)
+        if self.units and x.shape[1:] == (width,):
+            self.units.check("The input", x, self.columns)
+        return x
+
+    def check_layout(self, what: str, shape: tuple[int, ...]) -> None:
+        """Refuse images that are laid out otherwise than in training. Flat rows always pass."""
+        own, given = ([n for n in sides if n > 1] for sides in (self.shape or (), shape))
+        if len(own) > 1 and len(given) > 1 and own != given:
+            raise ValueError(
+                f"{what} has images of {shape}, but training had {self.shape}. Lay them out "
+                "alike, with channels last."
+            )
 
     def class_numbers(self, labels: np.ndarray) -> np.ndarray:
-        """The output that stands for each label. Checked here, as a GPU would wrap a bad index."""
+        """The output that stands for each label, all of which are among `classes`."""
         classes = np.asarray(self.classes)
-        alike = (labels.dtype.kind == "U") == (classes.dtype.kind == "U")
-        known = np.isin(labels, classes) if alike else np.zeros(len(labels), bool)
-        if not known.all():
-            raise ValueError(
-                f"Label {labels[~known][0].item()!r} is out of range: this rule has learnt the "
-                f"classes {np.array2string(classes, threshold=12)}. Use those, or make a new rule."
-            )
-        return np.searchsorted(classes, labels)
-
-
-def classes_for(labels: np.ndarray, outputs: int) -> np.ndarray:
-    """Numbers that fit the outputs stand for themselves. Other labels go in sorted order."""
-    if labels.dtype.kind in "iuf" and labels[0] >= 0 and labels[-1] < outputs:
-        return np.arange(outputs)
-    if len(labels) > outputs:
-        raise ValueError(
-            f"Label {labels[outputs].item()!r} is out of range: the data has {len(labels)} "
-            f"distinct labels, and the network {outputs} outputs. Give it data.outputs of them, "
-            "or for a regression one, with output='linear'."
-        )
-    return labels
+        order = np.argsort(classes)
+        return order[np.searchsorted(classes, labels, sorter=order)]

@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from localrules.checks import whole
-from localrules.datasets.tables import Columns, by_name, column_names, numbers, targets
+from localrules.checks import known, whole
+from localrules.datasets.labels import check_spelling
+from localrules.datasets.tables import (
+    Columns,
+    by_name,
+    channels_last,
+    column_names,
+    numbers,
+    targets,
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -21,15 +29,24 @@ class Dataset:
     shape: tuple[int, ...]
     name: str = "arrays"
     columns: Columns = None
-    scale: bool = True
+    scale: bool | None = None
+    task: str | None = None
+    """If the user said so, "classify" or "regress"."""
+    target_shape: tuple[int, ...] | None = None
+    """Of one row's targets, as they were given."""
+    target_columns: Columns = None
 
     @property
     def classes(self) -> np.ndarray | None:
-        """The distinct labels, sorted, unless the targets are absent or plainly real-valued."""
+        """The distinct labels, sorted, unless the targets are absent or are plainly quantities:
+        fractions, or whole numbers that mostly differ from row to row."""
         if self.y_train is None or self.y_test is None or self.y_train.ndim > 1:
             return None
-        labels = np.unique(np.concatenate([self.y_train, self.y_test]))
-        return None if labels.dtype.kind == "f" and (labels % 1).any() else labels
+        y = np.concatenate([self.y_train, self.y_test])
+        labels = np.unique(y)
+        if self.task or labels.dtype.kind not in "iuf":
+            return None if self.task == "regress" else labels
+        return None if (labels % 1).any() or len(labels) > max(20, len(y) / 2) else labels
 
     @property
     def outputs(self) -> int | None:
@@ -62,29 +79,49 @@ def from_arrays(
     x_test: ArrayLike | None = None,
     y_test: ArrayLike | None = None,
     *,
-    scale: bool = True,
+    scale: bool | None = None,
+    task: str | None = None,
 ) -> Dataset:
     """Your own data: anything that NumPy can read, pandas frames included, at any scale.
 
     x is rows, or images with channels last. y is labels of any kind, real-valued targets, or None
-    for an autoencoder. With no test rows, a fifth of each class is held out. `train` works out a
-    scaling from the training rows and keeps it with the rule, unless `scale=False`.
+    for an autoencoder. With no test rows, a fifth of each class is held out. Whole numbers may be
+    labels or quantities: the network's outputs decide, unless `task` is "classify" or "regress".
+
+    `train` works out a scaling from the training rows and keeps it with the network, unless its
+    weights came from elsewhere. `scale=True` scales even then, and `scale=False` never does.
     """
-    columns = column_names(x_train)
+    columns, target_columns = column_names(x_train), column_names(y_train)
     x, y, shape = split("train", x_train, y_train)
+    if task is not None:
+        known("task", task, ["classify", "regress"])
+        if y is None or (task == "regress" and y.dtype.kind == "U"):
+            raise ValueError(f"task={task!r} needs targets that suit it, but y is {kind(y)}.")
+    target_shape = None if y is None else np.shape(y_train)[1:]  # type: ignore[arg-type]
+    data = Dataset(x, y, x, y, shape, "arrays", columns, scale, task, target_shape, target_columns)
     if x_test is None and y_test is None:
-        data = Dataset(x, y, x, y, shape, columns=columns, scale=scale)
-        return data.holding_out(every_fifth(data))
-    other_x, other_y, other_shape = split("test", by_name(x_test, columns), y_test)
-    if other_shape != shape:
-        raise ValueError(f"Rows of x_train have shape {shape}, but rows of x_test {other_shape}.")
-    if kind(y) != kind(other_y):
-        raise ValueError(f"y_train is {kind(y)}, but y_test is {kind(other_y)}. Make them alike.")
-    return Dataset(x, y, other_x, other_y, shape, columns=columns, scale=scale)
+        data = data.holding_out(every_fifth(data))
+    else:
+        rows, answers = by_name(x_test, columns), by_name(y_test, target_columns)
+        other_x, other_y, other_shape = split("test", rows, answers)
+        if other_shape != shape:
+            raise ValueError(f"Rows of x_train have shape {shape}, but of x_test {other_shape}.")
+        if kind(y) != kind(other_y):
+            raise ValueError(
+                f"y_train is {kind(y)}, but y_test is {kind(other_y)}. They must match."
+            )
+        data = replace(data, x_test=other_x, y_test=other_y)
+    classes = data.classes
+    if classes is not None:
+        check_spelling(classes)
+    elif target_shape == (1,):  # A column of quantities stays a column, as its predictions will be.
+        y_train, y_test = (np.reshape(own, (-1, 1)) for own in (data.y_train, data.y_test))  # type: ignore[arg-type]
+        data = replace(data, y_train=y_train, y_test=y_test)
+    return data
 
 
 def split(name: str, rows: Any, answers: Any) -> tuple[np.ndarray, Any, tuple[int, ...]]:
-    x = numbers(f"x_{name}", rows)
+    x = channels_last(f"x_{name}", numbers(f"x_{name}", rows))
     y = None if answers is None else targets(f"y_{name}", answers)
     if y is not None and len(y) != len(x):
         raise ValueError(

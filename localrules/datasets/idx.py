@@ -37,6 +37,12 @@ def read(paths: list[Path], name: str) -> list[np.ndarray]:
         if arrays[i].ndim != (1 if i % 2 else 3) or len(arrays[i]) != len(arrays[i - i % 2]):
             wanted = f"{len(arrays[i - 1])} labels" if i % 2 else "images"
             raise DamagedFile(path, f"it holds an array of shape {arrays[i].shape}, not {wanted}")
+        if digest != SOURCES[name].contents[i]:
+            raise DamagedFile(
+                path,
+                f"it is not {SOURCES[name].title}'s own, by its checksum. If it is a look-alike "
+                "such as KMNIST, read it with datasets.read_idx and datasets.from_arrays",
+            )
     return [array if i % 2 else array[..., None] for i, array in enumerate(arrays)]
 
 

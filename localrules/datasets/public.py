@@ -9,6 +9,7 @@ import numpy as np
 from localrules.checks import known
 from localrules.datasets.catalogue import NAMES, SAMPLES, SOURCES
 from localrules.datasets.dataset import Dataset, from_arrays
+from localrules.datasets.downloading import retrieve
 from localrules.files import bundled
 
 BUNDLED = bundled("data")
@@ -48,6 +49,15 @@ def read(name: str, root: Path, download: bool) -> list[np.ndarray]:
     )
 
 
+def read_idx(path: str | os.PathLike[str]) -> np.ndarray:
+    """The array in any IDX file, compressed or not, such as one of KMNIST's or EMNIST's."""
+    from localrules.datasets import idx
+
+    file = Path(path).expanduser()
+    array = idx.parse(idx.decompressed(file), file)
+    return array.astype(array.dtype.newbyteorder("="))
+
+
 def data_root(root: str | os.PathLike[str] | None) -> Path:
     if root := root or os.environ.get("LOCALRULES_DATA"):
         return Path(root).expanduser()
@@ -67,15 +77,13 @@ def fetch(name: str, root: str | os.PathLike[str] | None = None) -> Path:
 
 def download_missing(name: str, folder: Path) -> None:
     """pooch names a file only once its checksum is right. Files already there are left alone."""
-    import pooch
-
     source = SOURCES[name]
     for file, sha256 in source.files.items():
         failures = []
         for mirror in source.mirrors:
             if not (folder / file).exists():
                 try:
-                    pooch.retrieve(mirror + file, sha256, file, folder, progressbar=True)
+                    retrieve(mirror + file, sha256, folder / file)
                 except (OSError, ValueError) as error:
                     failures.append(f"\n  {mirror}: {error}")
         if not (folder / file).exists():

@@ -13,13 +13,13 @@ from localrules import __version__, datasets, recipes
 from localrules.analysis import measure
 from localrules.backend import Device
 from localrules.datasets import Dataset
+from localrules.experiments.code_key import code_key
 from localrules.experiments.stored_pictures import code_map, pictures
 from localrules.layers import Conv
 from localrules.recipes.setup import Setup
 from localrules.state import find
-from localrules.sweeps import attempt
 from localrules.tourbillon import Tourbillon
-from localrules.training import SGD, train
+from localrules.training import SGD, Diverged, train
 from localrules.training.default_optimiser import default_optimiser
 from localrules.training.readings import Instrument
 
@@ -52,6 +52,10 @@ class Job:
     def name(self) -> str:
         values = {k: "-".join(map(str, np.ravel(v))) for k, v in sorted(self.options.items())}
         return "_".join([self.recipe, self.data, *(f"{k}-{v}" for k, v in values.items())]).lower()
+
+    def code(self) -> str:
+        """A fingerprint of all the code that a run of this job may use."""
+        return code_key(execute, self)
 
     def seeds(self, scale: str) -> range:
         return range(min(self.most_seeds, SEEDS[scale]))
@@ -111,7 +115,7 @@ def digest(arrays: list[Any]) -> str:
 
 
 def describe(job: Job, scale: str, seed: int) -> dict[str, Any]:
-    """All that decides a run's result. A stored run is reused only if this is the same."""
+    """All but the code that decides a run's result. A stored run must have the same."""
     setup, data = job.prepare(scale, seed)
     rule, phases = setup.rule, setup.rule.phases()
     return {
@@ -139,7 +143,10 @@ def execute(job: Job, scale: str, seed: int, device: Device) -> dict[str, Any]:
     setup, data = job.prepare(scale, seed)
     rule, started = setup.rule, time.process_time()
     settings = setup.settings | {"device": device, "progress": False}
-    history = attempt(functools.partial(train, rule), data, settings)
+    try:
+        history = train(rule, data, **settings)
+    except Diverged as error:
+        history = error.history
     run = {
         "numpy": np.__version__,
         "device": getattr(device, "__name__", device),

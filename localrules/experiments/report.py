@@ -88,6 +88,10 @@ class Report:
     @property
     def heading(self) -> str:
         source = "Recorded result on the full data." if self.recorded else SCALES[self.scale]
+        own = {row.job.name: result for row, result in self.drawn}.values()
+        stored, runs = sum(result.stored for result in own), sum(len(r.runs) for r in own)
+        if stored:
+            source += f" {stored} of {runs} runs came from the store, made earlier by this code."
         return f"{self.name}: {self.experiment.title}. {source if self.drawn else ''}".strip()
 
     def save(self, folder: str | Path) -> Path | None:

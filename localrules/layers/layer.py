@@ -14,8 +14,9 @@ from localrules.activations import Activation
 from localrules.backend import Array, is_array
 from localrules.checks import whole
 from localrules.constraints import Constraint
-from localrules.layers.base import Part, Shape
+from localrules.layers.base import Part, Shape, describe
 from localrules.layers.homeostasis import Homeostasis
+from localrules.memory import require_memory
 
 if TYPE_CHECKING:
     from localrules.layers.plasticity import Eligibility, JointDecay
@@ -47,7 +48,9 @@ class Term:
             ΔW = self.layer.correlate(self.pre, post)
         else:
             ΔW = self.trace.weight_change(self.layer, post)
-        return ΔW if self.decay is None else ΔW - self.forgetting
+        if self.decay is not None:
+            ΔW -= self.forgetting
+        return ΔW
 
     @property
     def bias_delta(self) -> Array:
@@ -69,9 +72,10 @@ class Term:
         decay: Any = self.decay
         if hasattr(decay, "forgetting"):
             return decay.forgetting(self.layer, self.share)
-        at_units = self.layer.total((decay + 0 * self.post) * self.share)
         if not (is_array(decay) and decay.ndim):  # One number holds for a weight, not a place.
-            at_units = at_units / self.layer.places
+            decay = decay / self.layer.places
+        each_row = decay + 0 * self.post[..., :1, :]
+        at_units = self.layer.total(each_row * (self.scale / each_row.shape[-2]))
         return at_units[..., None, :] * self.layer.weight
 
     def times(self, factor: Array) -> Term:
@@ -121,6 +125,8 @@ class Layer(Part):
     def draw(self, shape: Shape, rng: np.random.Generator, dtype: np.dtype) -> None:
         """Start with random weights of `shape`, (..., inputs to a unit, units), and no bias."""
         *groups, inputs, units = shape
+        size = math.prod(shape) * (8 + dtype.itemsize)  # They are drawn in float64.
+        require_memory(size, f"Weights of {describe(shape)}", "Make the layer narrower.")
         self.weight = rng.normal(0, self.activation.gain / math.sqrt(inputs), shape).astype(dtype)
         self.bias = np.zeros((*groups, units), dtype)
         self.activation = self.activation.connected(rng, dtype)

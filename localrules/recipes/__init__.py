@@ -9,6 +9,7 @@ from localrules import datasets, rules
 from localrules.checks import known, whole
 from localrules.datasets import Dataset
 from localrules.recipes import autoencoders, classifiers, peers, stacks, wide
+from localrules.recipes.options import check, read
 from localrules.recipes.setup import SMALL_DATA, SMALL_EPOCHS, Setup
 from localrules.tourbillon import StackedAutoencoder, Tourbillon
 from localrules.training import History, train
@@ -41,16 +42,37 @@ RECIPES: dict[str, Callable[..., Setup]] = {
     "predictive-coding": peers.predictive_coding,
     "oja": peers.oja,
 }
-TRAIN_KEYWORDS = list(inspect.signature(train).parameters)[2:]
+
+
+def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The parameters of a recipe, or of `train`, after the first two."""
+    return dict(list(inspect.signature(function, eval_str=True).parameters.items())[2:])
+
+
+def option_of(name: str, option: str) -> inspect.Parameter:
+    every = keywords(RECIPES[known("recipe", name, RECIPES)])
+    every |= {key: value for key, value in keywords(train).items() if key not in every}
+    return every[known(f"option for {name},", option, every)]
+
+
+def read_option(name: str, option: str, text: str) -> Any:
+    """The value of a recipe's option, from text as it was typed."""
+    return read(option_of(name, option), text)
 
 
 def make(name: str, data: Dataset, seed: int = 0, **options: Any) -> Setup:
     """The untrained rule and its settings. `options` are the recipe's own, or `train`'s."""
     recipe = RECIPES[known("recipe", name, RECIPES)]
-    own = list(inspect.signature(recipe).parameters)[2:]
-    for option in options:
-        known(f"option for {name},", option, own + TRAIN_KEYWORDS)
-    setup = recipe(data, seed, **{key: value for key, value in options.items() if key in own})
+    for option, value in options.items():
+        check(option_of(name, option), value)
+    own = {key: value for key, value in options.items() if key in keywords(recipe)}
+    try:
+        setup = recipe(data, seed, **own)
+    except ValueError as error:
+        if not own:
+            raise
+        given = ", ".join(f"{key}={value!r}" for key, value in own.items())
+        raise ValueError(f"{name} with {given}: {error}") from error
     if len(data.x_train) < SMALL_DATA:
         setup.settings["epochs"] = min(setup.settings["epochs"], SMALL_EPOCHS)
     if len(data.x_train) < 1000:

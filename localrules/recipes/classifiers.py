@@ -6,7 +6,7 @@ from typing import Any
 from localrules import rules
 from localrules.build import centred, dense_layers, sequential, with_dropout
 from localrules.datasets import Dataset
-from localrules.layers import Centre, Conv, Dense, Flatten
+from localrules.layers import Centre, Conv, Dense, Flatten, Normalise
 from localrules.network import Network
 from localrules.recipes.setup import SMALL_DATA, Setup, classes
 from localrules.training import SGD, Adam
@@ -80,6 +80,8 @@ def forward_forward(
     data: Dataset, seed: int, hidden: Sizes = (500, 500), paired: bool = True, printed: bool = False
 ) -> Setup:
     net = network(data, seed, hidden, (0.2, 0), centre_all=False)
+    if len(data.shape) > 1:  # An image's contrast says little of its class.
+        net = sequential(net.shape, [*net.steps[0], Normalise(), *net.parts[2:]], seed=seed)
     rule = rules.ForwardForward(
         net, seed, sharpness=0.03, hard=True, paired=paired, printed=printed
     )

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from localrules.build import sequential
 from localrules.datasets import Dataset
 from localrules.layers import Conv, Dense, Flatten, Part
 from localrules.network import Network
 from localrules.recipes import autoencoders
 from localrules.recipes.setup import Setup, classes, convolves
-from localrules.rules.defaults import autoencoder_optimiser
 from localrules.tourbillon import FineTuned, SpikingTourbillon, Tourbillon, convert
 
 HINGES = (256, 128, 64, 64)
@@ -22,6 +23,12 @@ def setup(rule: Tourbillon, epochs: int) -> Setup:
 def chain(data: Dataset, seed: int, parts: Sequence[Part]) -> Network:
     shape = data.shape if isinstance(parts[0], Conv) else data.x_train.shape[1]
     return sequential(shape, parts, seed=seed)
+
+
+def sparse_first(hidden: Sequence[int]) -> list[Part]:
+    if not len(hidden):
+        raise ValueError("A stack needs at least one hidden layer.")
+    return [Dense(hidden[0], "relu"), *map(Dense, hidden[1:])]
 
 
 def stack(
@@ -47,14 +54,14 @@ def classifier(
 
     `frozen` is the control: the encoders stay random, with the same helpers.
     """
-    hinges: list[Part] = [Dense(hidden[0], "relu"), *map(Dense, hidden[1:])]
+    hinges = sparse_first(hidden)
     if convolves(data, conv):
         hinges = [Conv(3), Conv(3), Flatten()]
     net = chain(data, seed, [*hinges, Dense(classes(data), "softmax")])
     rule = convert(net, kind=kind, order=order)
     if frozen:
         for stage in rule.stages:
-            stage.rule.rate = [0, autoencoder_optimiser(stage.net)[1][-1]]
+            stage.rule.rate = [0, np.ravel(stage.rule.rate or 0)[-1]]
     rule.top_laps = 3 if convolves(data, conv) else 1
     return setup(rule, 5)
 
@@ -90,7 +97,7 @@ def fine_tuned(
     frozen: bool = False,
 ) -> Setup:
     """`frozen` is the control: the autoencoders learn nothing, so tuning starts from random."""
-    parts = [Dense(hidden[0], "relu"), *map(Dense, hidden[1:]), Dense(classes(data), "softmax")]
+    parts = [*sparse_first(hidden), Dense(classes(data), "softmax")]
     rule = convert(chain(data, seed, parts), kind=FineTuned, feedback=feedback, noise=0.2)
     assert isinstance(rule, FineTuned)
     if frozen:

@@ -7,7 +7,7 @@ from localrules.rules.forward_forward import ForwardForward
 from localrules.rules.kolen_pollack import KolenPollack
 from localrules.rules.oja import Oja
 from localrules.rules.perturbation import NodePerturbation, WeightPerturbation
-from localrules.rules.phases import Phase, Stage
+from localrules.rules.phases import Helper, Phase, Stage
 from localrules.rules.predictive_coding import PredictiveCoding
 from localrules.rules.recirculation import Recirculation
 from localrules.rules.selectivity import FiringRate, Scoring
@@ -23,6 +23,7 @@ __all__ = [
     "FeedbackAlignment",
     "FiringRate",
     "ForwardForward",
+    "Helper",
     "KolenPollack",
     "NodePerturbation",
     "Oja",

@@ -10,6 +10,7 @@ from localrules.backend import Array, move, namespace
 from localrules.checks import whole
 from localrules.datasets.codec import Codec
 from localrules.layers import Layer, Term
+from localrules.memory import require_memory
 from localrules.network import Network
 from localrules.rules import prediction
 from localrules.rules.alignment import mirrored_weights
@@ -104,6 +105,7 @@ class Rule(KeepsSharing):
                 f"{self.name} cannot draw matrices for a network that already holds "
                 f"{self.net.runs[0]} runs. Give it the network of one: rule.run(index).net."
             )
+        require_memory(12 * math.prod(shape), f"A matrix of {shape}", "Use narrower layers.")
         return self.net.cast(self.rng.normal(0, 1 / math.sqrt(shape[-2]), shape))
 
     def to(self, xp: Any) -> Self:

@@ -14,7 +14,7 @@ from localrules.rules.defaults import require_dense
 from localrules.rules.goodness import Goodness, paired_loss, printed_loss, threshold_loss
 
 LABEL = 3.0
-"""The activity of a label's unit: about that of a lit pixel in a normalised image."""
+"""The activity of a label's unit: enough for one unit to be heard among many inputs."""
 
 Pass: TypeAlias = list[tuple[Array, Array]]
 """The pre and the activity of each hidden layer, for a batch with one label for each row."""
@@ -24,7 +24,8 @@ class ForwardForward(Rule):
     """Each layer lowers its own softplus(−g⁺) + softplus(g⁻), as in Hinton 2022.
 
     Its goodness g is `sharpness` · (Σ h² − width), for the true label (+) and a wrong one (−). It
-    has a term for each. Its input is normalised, so that it cannot lean on the goodness below.
+    has a term for each. Above the first layer its input is normalised, so that it cannot lean on
+    the goodness below. The data's own length says nothing of goodness, so the first layer gets it.
     The label reaches the first layer through synapses of its own, `label`, whose terms come last.
 
     On hidden layers alone, the prediction is the label with the most goodness. If the network ends
@@ -112,7 +113,7 @@ class ForwardForward(Rule):
         """What reaches the synapses of `net.layers[i]` when the layer below has activity `h`."""
         for step in self.net.steps[i]:
             h = step.learning(h)[0] if learning else step(h)
-        return Normalise()(h)
+        return h if i == 0 else Normalise()(h)
 
     def read(self, run: Callable[[Array], Pass]) -> tuple[Array, Array]:
         """The softmax layer's pre and its guess, with every label equally lit."""

@@ -13,6 +13,14 @@ if TYPE_CHECKING:
     from localrules.rules.base import Rule
 
 
+class Helper:
+    """A slow process that needs a rule's whole network, so it cannot be one of its parts. Keep it
+    as an attribute of the rule, and training lets it adapt whenever the parts do."""
+
+    def adapt(self, net: Network, x: Array) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define adapt(self, net, x).")
+
+
 @dataclass(eq=False)
 class Stage:
     """A `rule`, with its own default optimiser, and the parts that make its input."""

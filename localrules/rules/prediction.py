@@ -22,9 +22,22 @@ def reconstructs(rule: Rule) -> bool:
 
 
 def predict(rule: Rule, x: Array) -> Array:
-    codec = rule.net.codec
-    scaling = codec.inputs if reconstructs(rule) else codec.outputs
-    return scaling.undo(on_raw_rows(rule, rule.respond, x))
+    codec, answers = rule.net.codec, on_raw_rows(rule, rule.respond, x)
+    if reconstructs(rule) or codec.task == "reconstruct":
+        return as_input(rule, answers, x)
+    answers = codec.outputs.undo(answers)
+    if codec.target_shape is None:
+        return answers
+    return answers.reshape(*answers.shape[:-1], *codec.target_shape)
+
+
+def as_input(rule: Rule, rebuilt: Array, x: Array) -> Array:
+    """Scaled, flat rows in the units and the shape of `x`, from which they were rebuilt."""
+    rebuilt, shape = rule.net.codec.inputs.undo(rebuilt), np.shape(x)
+    same_rows = shape[0] == rebuilt.shape[-2] and math.prod(shape[1:]) == rebuilt.shape[-1]
+    if same_rows and rule.net.codec.shape is not None:
+        return rebuilt.reshape(*rebuilt.shape[:-2], *shape)
+    return rebuilt
 
 
 def classify(rule: Rule, x: Array) -> np.ndarray:
@@ -32,6 +45,8 @@ def classify(rule: Rule, x: Array) -> np.ndarray:
     if reconstructs(rule) or (codec.fitted and codec.classes is None):
         raise ValueError(f"This {rule.name} did not learn to classify. Use predict.")
     classes = np.arange(rule.outputs) if codec.classes is None else codec.classes
+    if codec.task == "yes or no":
+        return classes.take(to_host(rule.predict(x) > 0.5).astype(int), mode="clip")
     return classes[to_host(rule.predict(x)[..., : len(classes)].argmax(axis=-1))]
 
 

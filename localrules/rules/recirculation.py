@@ -1,13 +1,12 @@
 """Recirculation: an autoencoder learns from how its activity changes as the data goes round."""
 
-import math
-
 from localrules.backend import Array
 from localrules.checks import known, whole
 from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.base import Rule
 from localrules.rules.defaults import autoencoder_optimiser
+from localrules.rules.forgetting import STRENGTH, Forgetting
 
 
 class Recirculation(Rule):
@@ -16,13 +15,22 @@ class Recirculation(Rule):
     pre is H_{i−1}^t in variant "a", H_{i−1}^t′ in "b", and their difference in "c". (As printed,
     Eq. 9c subtracts two different layers: we follow the prose.) The output layer is the input
     layer, so its post is the input less the first reconstruction.
+
+    Left to the equation alone, a narrow autoencoder gets worse the longer it learns. The helper
+    `Forgetting` cures that. `forgetting` is its strength, and 0 leaves it out.
     """
 
     supervised = False
-    critical_period: list[float] | None = None
-    """For each layer, the steps over which its learning fades out."""
 
-    def __init__(self, net: Network, variant: str = "a", cycles: int = 1, seed: int = 0) -> None:
+    def __init__(
+        self,
+        net: Network,
+        variant: str = "a",
+        cycles: int = 1,
+        seed: int = 0,
+        *,
+        forgetting: float = STRENGTH,
+    ) -> None:
         super().__init__(net, seed)
         self.variant = known("variant", variant, ["a", "b", "c"])
         self.cycles = whole("cycles", cycles)
@@ -31,11 +39,14 @@ class Recirculation(Rule):
                 f"Recirculation feeds the output back in, but this network goes from {net.n_in} "
                 f"units to {net.n_out}. Use an autoencoder, such as autoencoder([784, 256, 784])."
             )
-        self.optimiser, self.rate = autoencoder_optimiser(net)
+        self.optimiser, rates = autoencoder_optimiser(net)
         if self.optimiser == "normalised":
-            # An encoder never settles: it keeps growing towards errors that the decoder cannot
-            # mend, at the cost of what it had learnt. So by default it has a critical period.
-            self.critical_period = [6000.0] * (len(net.layers) - 1) + [math.inf]
+            self.optimiser = "settling"
+            # A narrow hinge needs few steps, so its decoder can take smaller and steadier ones.
+            hinge = min(layer.n_out for layer in net.layers)
+            rates[-1] = min(rates[-1], max(2, hinge / 32))
+        self.rate = rates
+        self.forgetting = Forgetting(net, forgetting) if forgetting else None
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         H = later = self.net.activities(x)
@@ -46,7 +57,8 @@ class Recirculation(Rule):
         pres = later.pre if self.variant == "b" else H.pre
         if self.variant == "c":
             pres = [pre - pre_later for pre, pre_later in zip(H.pre, later.pre, strict=True)]
-        return [Term(*parts) for parts in zip(self.net.layers, pres, posts, strict=True)]
+        terms = [Term(*parts) for parts in zip(self.net.layers, pres, posts, strict=True)]
+        return self.forgetting.applied_to(terms) if self.forgetting else terms
 
 
 class ReversedEncoder(Recirculation):
@@ -54,4 +66,4 @@ class ReversedEncoder(Recirculation):
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         *hidden, top = super().terms(x)
-        return [*(Term(layer, pre, -post) for layer, pre, post in hidden), top]
+        return [*(term._replace(post=-term.post) for term in hidden), top]

@@ -9,9 +9,12 @@ import re
 from typing import Any
 
 from localrules.datasets.codec import Codec
-from localrules.layers import Layer, Part, Step
+from localrules.datasets.scaling import Scaling
+from localrules.layers import Layer, Normalise, Part, Step
 from localrules.network import Network
-from localrules.rules import KolenPollack, Rule, Stage
+from localrules.rules import ForwardForward, KolenPollack, Recirculation, Rule, Stage
+from localrules.rules.defaults import is_dense
+from localrules.rules.forgetting import STRENGTH, Forgetting
 from localrules.rules.prediction import reconstructs
 from localrules.rules.runs import declare_runs
 from localrules.saving.graph import Reader
@@ -34,6 +37,8 @@ def read(graph: Any, archive: Any) -> Any:
             vars(thing).update(has_bias=True, constraint=None)
         elif isinstance(thing, Network):
             vars(thing).update(codec=Codec())
+        elif isinstance(thing, Codec | Scaling):
+            vars(thing).update(vars(type(thing)()) | vars(thing))
     declare_runs(rule, rule.net.layers[0].weight.shape[:-2])  # Then, only runs added an axis.
     for thing in made:
         if isinstance(thing, Stage):
@@ -73,8 +78,8 @@ def kind_named(name: str) -> str:
 def update_stage(stage: Stage) -> None:
     """A stage was a rule, with its own copy of the settings of the rule inside it."""
     old = dict(vars(stage))
-    for name in "optimiser", "rate", "decay", "period":
-        setattr(old["rule"], name, old.get(name))  # The earliest files have no period.
+    for name in "optimiser", "rate", "decay":
+        setattr(old["rule"], name, old.get(name))
     below: list[Part] = old["below"]
     frozen = max((i for i, part in enumerate(below, 1) if not isinstance(part, Step)), default=0)
     vars(stage).clear()
@@ -83,10 +88,18 @@ def update_stage(stage: Stage) -> None:
 
 def update_rule(rule: Rule) -> None:
     old = vars(rule)
-    if "period" in old:
-        old["critical_period"] = old.pop("period")
+    old.pop("period", None)
+    if isinstance(rule, Recirculation):  # Forgetting does the job that a critical period did.
+        needs_it = all(map(is_dense, rule.net.layers))
+        rule.forgetting = Forgetting(rule.net, STRENGTH) if needs_it else None
     if isinstance(rule, KolenPollack):
         rule.forgetting = 0.0  # It goes on forgetting through its optimiser's `decay`.
+    if isinstance(rule, ForwardForward):  # It normalised its input, which is now a step's job.
+        net, step = rule.net, Normalise()
+        step.connect(net.layers[0].shape_in, rule.rng, net.dtype)
+        step.runs = net.runs
+        net.parts.insert(len(net.steps[0]), step)
+        net.steps[0].append(step)
     if isinstance(rule, Tourbillon):
         old.pop("unclocked", None)
         rule.top = rule.top_stage() if rule.supervised else None

@@ -5,11 +5,14 @@ new name in `FIELDS`. A test holds the fields of each kind to those of the saved
 """
 
 from localrules import activations, constraints, layers, rules, tourbillon, training
-from localrules.datasets.codec import Codec, Scaling
+from localrules.datasets.codec import Codec
+from localrules.datasets.scaling import Scaling
+from localrules.datasets.units import Units
 from localrules.layers.conv import TransposedConv
 from localrules.layers.patches import Patches
 from localrules.network import Network
 from localrules.noise import Noise
+from localrules.rules.forgetting import Forgetting
 from localrules.rules.recirculation import ReversedEncoder
 from localrules.tourbillon.tuning import DecoderFeedback
 from localrules.training.optimisers import Memory
@@ -39,6 +42,7 @@ KINDS: dict[str, type] = {
     "spiking-tourbillon": tourbillon.SpikingTourbillon,
     "fine-tuned": tourbillon.FineTuned,
     "decoder-feedback": DecoderFeedback,
+    "forgetting": Forgetting,
     "stage": rules.Stage,
     "phase": rules.Phase,
     "network": Network,
@@ -75,6 +79,7 @@ KINDS: dict[str, type] = {
     "unit-norm": constraints.UnitNorm,
     "codec": Codec,
     "scaling": Scaling,
+    "units": Units,
     "training-state": training.TrainingState,
     "call": Call,
     "memory": Memory,
@@ -94,6 +99,7 @@ DERIVED = {"_tile", "_memories"}
 
 EXTENSIBLE = (
     rules.Rule,
+    rules.Helper,
     layers.Part,
     activations.Activation,
     constraints.Constraint,

@@ -13,7 +13,7 @@ from localrules.layers.resize import Resize
 from localrules.network import Network
 from localrules.rules import Backprop, Phase, Recirculation, Rule, Stage
 from localrules.rules.alignment import mirrored_weights
-from localrules.rules.prediction import in_blocks, on_raw_rows
+from localrules.rules.prediction import as_input, in_blocks, on_raw_rows
 from localrules.state import replace
 
 
@@ -143,7 +143,7 @@ class Tourbillon(Rule):
         there_and_back = on_raw_rows(
             self, lambda rows: self.down(self.encoder(depth)(rows), depth), x
         )
-        return self.codec.inputs.undo(there_and_back)
+        return as_input(self, there_and_back, x)
 
     def encoder(self, depth: int | None = None) -> Network:
         hinge = self.up_to(depth)[-1].net.layers[0]

@@ -11,19 +11,6 @@ from localrules.rules.phases import Phase
 from localrules.rules.prediction import in_blocks
 from localrules.training.task import Task
 
-MOST_BYTES = 2**34
-
-
-def check_room(rule: Rule, task: Task, runs: int) -> None:
-    rows = runs * (len(task.x_train) + len(task.x_test))
-    for phase in rule.phases():
-        size = rows * phase.stages[0].net.n_in * task.dtype.itemsize
-        if phase.cache_inputs and size > MOST_BYTES:
-            raise ValueError(
-                f"The {phase.name} layer keeps its inputs in memory: {size / 2**30:.0f} GB, where "
-                f"the limit is {MOST_BYTES // 2**30}. Use fewer runs, rows or features."
-            )
-
 
 class CachedTask(Task):
     """`task` as the only stage of `phase` sees it. `self.phase` is that phase, fed directly."""

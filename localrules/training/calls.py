@@ -30,6 +30,7 @@ def open_call(
         "data": fingerprint(task),
         "phases": [phase.name for phase in rule.phases()],
         "settings": repr((state.optimiser, state.seed, state.labels, rule.net.runs, state.rates)),
+        "class weights": repr(state.class_weight),
     }
     if epochs is not None:
         asked["epochs"] = whole("epochs", epochs)

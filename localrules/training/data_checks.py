@@ -1,16 +1,19 @@
-"""Does this data suit this rule, for which task, and with what scaling?"""
+"""Does this data suit this rule, and for which task?"""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from localrules.activations import Softmax
+from localrules.activations import Sigmoid, Softmax
 from localrules.datasets import Dataset, from_arrays
-from localrules.datasets.codec import ANYWHERE, Codec, Scaling, classes_for
-from localrules.layers import Layer
+from localrules.datasets.codec import Codec
+from localrules.datasets.tables import positions
 from localrules.rules import Rule
 from localrules.rules.prediction import reconstructs
+
+MOST_CODES = 20
+"""With no softmax on top, more distinct whole numbers than this may be quantities."""
 
 
 def checked(rule: Rule, data: Dataset) -> Dataset:
@@ -20,8 +23,10 @@ def checked(rule: Rule, data: Dataset) -> Dataset:
             f"Expected a data set, not {type(data).__name__}. "
             "Make one with datasets.load(name) or datasets.from_arrays(...)."
         )
-    fresh = from_arrays(data.x_train, data.y_train, data.x_test, data.y_test)
-    data = replace(fresh, shape=data.shape, columns=data.columns, scale=data.scale)
+    arrays = "x_train", "y_train", "x_test", "y_test"
+    fresh = from_arrays(*(getattr(data, name) for name in arrays), task=data.task)
+    data = replace(data, **{name: getattr(fresh, name) for name in arrays})
+    data = in_training_order(data, rule.net.codec)
     if data.x_train.shape[1] != rule.net.n_in:
         raise ValueError(
             f"The network takes {rule.net.n_in} inputs, but the data has "
@@ -29,16 +34,32 @@ def checked(rule: Rule, data: Dataset) -> Dataset:
         )
     if len(data.shape) > 1 and len(rule.net.shape) > 1 and data.shape[:2] != rule.net.shape[:2]:
         raise ValueError(f"The network takes images of {rule.net.shape}, not {data.shape}.")
-    if data.columns and rule.net.codec.columns not in (None, data.columns):
-        raise ValueError(f"This rule has learnt the columns {rule.net.codec.columns}. Use those.")
+    rule.net.codec.check_layout("The data", data.shape)
     ys: Any = data.y_train, data.y_test
-    if all(y is not None and y.shape[1:] == (rule.outputs,) and is_one_hot(y) for y in ys):
-        return replace(data, y_train=ys[0].argmax(axis=1), y_test=ys[1].argmax(axis=1))
+    one_hot = all(y is not None and y.shape[1:] == (rule.outputs,) and is_one_hot(y) for y in ys)
+    if one_hot and data.task != "regress" and rule.net.codec.task in ("", "classify"):
+        return replace(data, y_train=ys[0].argmax(1), y_test=ys[1].argmax(1), task="classify")
+    return data
+
+
+def in_training_order(data: Dataset, codec: Codec) -> Dataset:
+    """Named columns, of inputs and of targets, are matched to those that the network has learnt."""
+    if data.columns and codec.columns and data.columns != codec.columns:
+        order = positions(data.columns, codec.columns)
+        x_train, x_test = data.x_train[:, order], data.x_test[:, order]
+        data = replace(data, x_train=x_train, x_test=x_test, shape=(len(order),))
+        data = replace(data, columns=codec.columns)
+    own, learnt = data.target_columns, codec.target_columns
+    if own and learnt and own != learnt and len(own) > 1:
+        y_train, y_test = (
+            np.asarray(y)[:, positions(own, learnt)] for y in (data.y_train, data.y_test)
+        )
+        data = replace(data, y_train=y_train, y_test=y_test, target_columns=learnt)
     return data
 
 
 def is_one_hot(y: np.ndarray) -> bool:
-    return bool(((y == 0) | (y == 1)).all() and (y.sum(axis=1) == 1).all())
+    return bool(y.shape[1] > 1 and np.isin(y, [0, 1]).all() and (y.sum(axis=1) == 1).all())
 
 
 def kind_of_task(rule: Rule, data: Dataset) -> str:
@@ -46,70 +67,51 @@ def kind_of_task(rule: Rule, data: Dataset) -> str:
     softmax = isinstance(rule.net.layers[-1].activation, Softmax)
     by_class = softmax or hasattr(rule, "classes")
     fits_targets = data.outputs and rule.outputs in (1, data.outputs)
-    if reconstructs(rule) or (rule.outputs == rule.net.n_in and not (fits_targets or by_class)):
+    if reconstructs(rule):
+        return "reconstruct"
+    labelled = rule.net.codec.task == "classify" and data.classes is not None
+    if rule.outputs == rule.net.n_in and not (fits_targets or by_class or labelled):
         return "reconstruct"
     if data.y_train is None:
         raise ValueError("This data set has no targets. Give it labels, or train an autoencoder.")
+    if not by_class and asks_yes_or_no(rule, data):
+        return "yes or no"
     if data.classes is not None and rule.outputs > 1:
+        if not by_class and not data.task:
+            refuse_quantities(data.classes)
         return "classify"
-    if data.y_train.dtype.kind == "U" or (softmax and rule.outputs == 1):
-        raise ValueError("To classify, give the network one output for each class: data.outputs.")
+    if data.y_train.dtype.kind == "U" or data.task == "classify" or (softmax and rule.outputs == 1):
+        raise ValueError(
+            "To classify, give the network one output for each class: data.outputs. For yes or "
+            "no, one output with output='sigmoid' will do too. A regression needs output='linear'."
+        )
     if data.y_train[:1].size != rule.outputs or hasattr(rule, "classes"):
         raise ValueError(
-            f"The targets are not class labels: they are real numbers, {data.y_train[:1].size} for "
+            f"The targets are not class labels: they are quantities, {data.y_train[:1].size} for "
             f"each row, and {rule.name} gives {rule.outputs} outputs. For a regression, end the "
-            "network with one unit for each target, and output='linear'."
+            "network with one unit for each target, and output='linear'. If they are labels "
+            "after all, pass task='classify' to from_arrays."
         )
     return "regress"
 
 
-def codec_for(rule: Rule, data: Dataset, kind: str) -> Codec:
-    """The network's codec, with what it lacks for this task worked out from the training rows."""
-    codec, top = replace(rule.net.codec), rule.net.layers[-1]
-    if not codec.fitted:
-        image = len(data.shape) > 1 or len(rule.net.shape) > 1
-        codec.inputs = scaling(data.x_train, rebuilder(rule, kind), data.scale, image)
-        codec.columns, codec.fitted = data.columns, True
-    if reconstructs(rule) or codec.task == kind:
-        return codec
-    codec.task, codec.outputs, codec.classes = kind, Scaling(), None
-    if kind == "reconstruct":
-        codec.outputs = codec.inputs
-    elif kind == "regress":
-        y = np.reshape(np.asarray(data.y_train, float), (len(data.x_train), -1))
-        reachable = top.activation.bounds != ANYWHERE and within(y, top)
-        codec.outputs = scaling(y, top, data.scale and not reachable)
-    else:
-        codec.classes = classes_for(np.asarray(data.classes), rule.outputs)
-    return codec
+def asks_yes_or_no(rule: Rule, data: Dataset) -> bool:
+    """Whether each output is a sigmoid whose target takes just two values."""
+    top, learnt = rule.net.layers[-1].activation, rule.net.codec.task
+    if not isinstance(top, Sigmoid) or "regress" in (data.task, learnt):
+        return False
+    ys: Any = data.y_train, data.y_test
+    if ys[0].ndim > 1:
+        return ys[0].shape[1] == rule.outputs and all(np.isin(y, [0, 1]).all() for y in ys)
+    classes = data.classes
+    return rule.outputs == 1 and classes is not None and (len(classes) <= 2 or bool(learnt))
 
 
-def rebuilder(rule: Rule, kind: str) -> Layer | None:
-    """The first layer that has to give the inputs back as its output, if there is one."""
-    first = rule.phases()[0].stages[0].rule
-    if reconstructs(first):
-        return first.net.layers[-1]
-    return rule.net.layers[-1] if kind == "reconstruct" else None
-
-
-def scaling(values: np.ndarray, layer: Layer | None, scale: bool, image: bool = False) -> Scaling:
-    """For `values`, which `layer` has to give as its output if there is one."""
-    if layer and isinstance(layer.activation, Softmax) and not np.allclose(values.sum(axis=1), 1):
+def refuse_quantities(labels: np.ndarray) -> None:
+    counted = labels.dtype.kind not in "iuf" or labels[-1] <= len(labels)
+    if len(labels) > MOST_CODES and not counted:
         raise ValueError(
-            f"{layer} gives rows that add up to 1, and the targets do not. "
-            "For an autoencoder or a regression, pass output='sigmoid' or output='linear'."
+            f"The targets are {len(labels)} different whole numbers, from {labels[0]:g} to "
+            f"{labels[-1]:g}. For a regression, give the network one output, or pass "
+            "task='regress' to from_arrays. If they are labels, pass task='classify'."
         )
-    if scale:
-        return Scaling.fit(values, layer.activation.bounds if layer else ANYWHERE, image)
-    if layer and not within(values, layer):
-        low, high = layer.activation.bounds
-        raise ValueError(
-            f"The targets run from {values.min():g} to {values.max():g}, but {layer} only reaches "
-            f"{low:g} to {high:g}. Leave scaling on, or make that activation 'linear'."
-        )
-    return Scaling()
-
-
-def within(values: np.ndarray, layer: Layer) -> bool:
-    low, high = layer.activation.bounds
-    return bool(low <= values.min() and values.max() <= high)

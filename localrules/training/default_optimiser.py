@@ -1,6 +1,5 @@
 """The optimiser that a phase gets when the caller names none: the one that its rules ask for."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,6 +16,7 @@ from localrules.training.optimisers import SGD, Adam, Momentum, Optimiser
 OPTIMISERS: dict[str, Callable[..., Optimiser]] = {
     "sgd": SGD,
     "normalised": partial(SGD, normalise=True),
+    "settling": partial(SGD, normalise=True, settle=10_000),
     "momentum": Momentum,
     "normalised momentum": partial(Momentum, normalise=True),
     "adam": Adam,
@@ -31,7 +31,7 @@ def copy_of(optimiser: Optimiser, **changes: Any) -> Optimiser:
 
 
 def asked_for_by(rule: Rule) -> Optimiser:
-    """What the rule's `optimiser`, `rate`, `decay` and any `critical_period` describe."""
+    """What the rule's `optimiser`, `rate` and `decay` describe."""
     optimiser = rule.optimiser
     if not isinstance(optimiser, Optimiser):
         optimiser = OPTIMISERS[known("optimiser", optimiser, OPTIMISERS)](adam_rates(rule.layers))
@@ -40,9 +40,6 @@ def asked_for_by(rule: Rule) -> Optimiser:
         changes["rate"] = per_layer("rate", rule.rate)
     if np.any(rule.decay):
         changes["decay"] = per_layer("decay", rule.decay)
-    period = getattr(rule, "critical_period", None)
-    if period is not None:
-        changes["period"] = per_layer("period", period)
     optimiser = copy_of(optimiser, **changes)
     optimiser.check_fits(len(rule.layers))
     return optimiser
@@ -51,7 +48,7 @@ def asked_for_by(rule: Rule) -> Optimiser:
 def default_optimiser(phase: Phase, layers: list[Layer]) -> Optimiser:
     """One optimiser for all the phase's stages, with a rate for each of `layers`. A layer that
     belongs to no stage gets a rate of 0."""
-    rate, decay, period = [0.0] * len(layers), [0.0] * len(layers), [math.inf] * len(layers)
+    rate, decay = [0.0] * len(layers), [0.0] * len(layers)
     asked = [asked_for_by(stage.rule) for stage in phase.stages]
     if len({(type(own), own.normalise) for own in asked}) > 1:
         raise ValueError(
@@ -60,8 +57,7 @@ def default_optimiser(phase: Phase, layers: list[Layer]) -> Optimiser:
         )
     for stage, own in zip(phase.stages, asked, strict=True):
         positions = [layers.index(layer) for layer in stage.rule.layers]
-        for values, setting in (rate, own.rate), (decay, own.decay), (period, own.period):
+        for values, setting in (rate, own.rate), (decay, own.decay):
             for i, position in enumerate(positions):
-                if setting is not None:
-                    values[position] = setting[i] if isinstance(setting, list) else setting
-    return copy_of(asked[0], rate=rate, decay=decay, period=period)
+                values[position] = setting[i] if isinstance(setting, list) else setting
+    return copy_of(asked[0], rate=rate, decay=decay)

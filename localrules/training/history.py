@@ -19,6 +19,8 @@ class History(dict[str, list[Any]]):
     """
 
     host_only = True
+    failed = ""
+    """In a sweep, the error that ended this run."""
 
     def __init__(
         self, name: str = "", rates: Sequence[float] | None = None, shared: Sequence[str] = ()
@@ -110,6 +112,8 @@ class History(dict[str, list[Any]]):
         return f"{np.ma.mean(value):{style}} ± {value.std():{style}}"
 
     def __missing__(self, key: str) -> list[Any]:
+        if self.failed:
+            raise KeyError(f"This history has no {key!r}, as its run failed. {self.failed}")
         raise KeyError(f"This history has no {key!r}. It has: {', '.join(self) or 'no epoch'}.")
 
     def __repr__(self) -> str:
@@ -126,6 +130,8 @@ class History(dict[str, list[Any]]):
             title += f", at rates {' | '.join(f'{rate:g}' for rate in self.rates)}"
         if self.interrupted:
             title += ", interrupted"
+        if self.failed:
+            lines.append(f"It failed. {self.failed}")
         if self.shared:
             lines.append(f"The runs started with this in common: {', '.join(self.shared)}.")
         return "\n".join([title, *lines, *self.diverged.values()])

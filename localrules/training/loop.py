@@ -11,12 +11,14 @@ import numpy as np
 from localrules.backend import Device, module_for, namespace
 from localrules.checks import whole
 from localrules.datasets import Dataset
+from localrules.datasets.labels import ClassWeight
 from localrules.rules import Rule
 from localrules.rules.phases import Phase
 from localrules.snapshot import Snapshot, undone_on_error
-from localrules.training.cached_inputs import CachedTask, check_room
-from localrules.training.calls import open_call
+from localrules.training.cached_inputs import CachedTask
+from localrules.training.calls import DEFAULTS, open_call
 from localrules.training.divergence import Diverged, reasons, set_back_diverged_runs
+from localrules.training.footprint import require_room
 from localrules.training.history import History
 from localrules.training.optimisers import Optimiser
 from localrules.training.readings import Instrument, readings
@@ -37,6 +39,7 @@ def train(
     schedule: str | Schedule | None = None,
     seed: int | None = None,
     labels: float | None = None,
+    class_weight: ClassWeight | None = None,
     runs: int | Sequence[float] | None = None,
     device: Device = "cpu",
     instruments: Sequence[Instrument] = (),
@@ -54,11 +57,12 @@ def train(
     measure_every  also read them before the first step and every this many steps, into
                    ``history.by_step``
 
-    These four stay with the rule, so a later call that leaves one out goes on with it:
+    These five stay with the rule, so a later call that leaves one out goes on with it:
 
     optimiser      at first the rule's own
     seed           sets the order of the batches; at first 0
     labels         the fraction of the training rows whose targets the rule may see; at first 1
+    class_weight   "balanced", or a dict from label to weight: heavier classes come up more often
     runs           N trains N seeds at once, and a list trains one run at each learning rate
 
     A rule with several phases, such as a stack, gets `epochs` for each. Raises `Diverged` if the
@@ -69,12 +73,14 @@ def train(
 
     with undone_on_error(rule, arrays=False):  # A call that is refused changes nothing.
         state, xp = state_of(rule), module_for(device)
-        state.choose(rule, optimiser, seed, labels)
-        for phase in rule.phases():
-            Trainer(rule, phase=phase)  # Each refuses settings that do not fit its phase.
+        state.choose(rule, optimiser, seed, labels, class_weight)
+        # Each trainer refuses settings that do not fit its phase.
+        remembers = max(Trainer(rule, phase=phase).optimiser.remembers for phase in rule.phases())
         task = Task(rule, data, xp)
+        task.weights(state.class_weight)  # It refuses weights that do not fit the data.
         count, rates = (len(state.runs), None) if runs is None else count_and_rates(runs)
-        check_room(rule, task, count)
+        rows = DEFAULTS["batch_size"] if batch_size is None else whole("batch_size", batch_size)
+        require_room(rule, task, count, rows, remembers)
         if runs is not None:
             arrange_runs(rule, count, rates)
         if measure_every is not None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from localrules.backend import Array, cache_blocks, flush_tiny, is_array, namespace
-from localrules.checks import fraction, per_layer
+from localrules.checks import fraction, per_layer, whole
 from localrules.layers import Layer, Term
 from localrules.layers.plasticity import added
 
@@ -31,8 +31,9 @@ class Memory:
 
 
 class Optimiser:
-    """`rate` is η. `decay` shrinks W by η · decay at each step. A layer stops learning after
-    `period` steps. Each of the three is one number, or one for each layer.
+    """`rate` is η. `decay` shrinks W by η · decay at each step. Each is one number, or
+    one for each layer. With `settle`, every rate eases to half over about that many steps, counted
+    over all calls, so that a long training is not left with the noise of its first steps.
 
     `normalise=True` divides ΔW by the power of the layer's inputs (`Layer.power`), so that one rate
     suits layers of any width and data of any scale. A kind of optimiser defines `move`.
@@ -48,12 +49,12 @@ class Optimiser:
         rate: PerLayer = 0.1,
         *,
         decay: PerLayer = 0.0,
-        period: PerLayer | None = None,
         normalise: bool = False,
+        settle: int | None = None,
     ) -> None:
         self.rate, self.decay = per_layer("rate", rate), per_layer("decay", decay)
-        self.period = None if period is None else per_layer("period", period)
         self.normalise = normalise
+        self.settle = None if settle is None else whole("settle", settle)
 
     def move(self, W: Array, ΔW: Array, /, *kept: Array, η: Array, step: int) -> None:
         """Change `W`, and the arrays `kept` for it, in place. `step` counts from 1."""
@@ -61,7 +62,7 @@ class Optimiser:
 
     def scaled(self, term: Term, memory: Memory, factor: Array = 1) -> Term:
         """The term whose ΔW `move` takes, at the layer's rate times `factor`."""
-        scale = memory.own(self.rate) * factor if self.takes_ηΔW else 1
+        scale = self.rate_of(memory) * factor if self.takes_ηΔW else 1
         return term.times(scale / term.layer.power(term.pre) if self.normalise else scale)
 
     def update(self, memory: Memory, ΔW: Array, Δb: Array, factor: Array = 1) -> None:
@@ -72,26 +73,24 @@ class Optimiser:
             memory.steps = 0
             memory.weight = [xp.zeros_like(W) for _ in range(self.remembers)]
             memory.bias = [xp.zeros_like(b) for _ in range(self.remembers)]
+        η = shaped_for(layer, self.rate_of(memory) * factor)
         memory.steps += 1
         if memory.steps % 64 == 0:
             for kept in memory.weight + memory.bias:
                 flush_tiny(kept)
-        η = shaped_for(layer, memory.own(self.rate) * factor)
         if memory.own(self.decay):
             W *= 1 - η * memory.own(self.decay)
         for block in cache_blocks(W, ΔW, *memory.weight) if self.remembers else [(W, ΔW)]:
             self.move(*block, η=η, step=memory.steps)
         self.move(b, Δb, *memory.bias, η=η, step=memory.steps)
 
-    def life_left(self, memory: Memory) -> float:
-        """The share of its period that a layer has left. It is 0 for a layer whose rate is 0."""
-        period = math.inf if self.period is None else memory.own(self.period)
-        if not memory.own(self.rate) or memory.steps >= period:
-            return 0.0
-        return 1 - memory.steps / period
+    def rate_of(self, memory: Memory) -> float:
+        """The layer's rate at its next step."""
+        age = memory.steps / self.settle if self.settle else 0
+        return memory.own(self.rate) * (1 + 1 / (1 + age**2)) / 2
 
     def check_fits(self, layers: int) -> None:
-        for name in "rate", "decay", "period":
+        for name in "rate", "decay":
             value = getattr(self, name)
             if isinstance(value, list) and len(value) != layers:
                 raise ValueError(
@@ -108,7 +107,7 @@ class Optimiser:
             self.check_fits(len(new))
             memories |= {layer: Memory(layer, position) for position, layer in enumerate(new)}
         for term in terms:
-            if self.life_left(memories[term.layer]):
+            if memories[term.layer].own(self.rate):
                 scaled = self.scaled(term, memories[term.layer])
                 self.update(memories[term.layer], scaled.delta, scaled.bias_delta)
             term.layer.constrain()

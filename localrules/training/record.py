@@ -11,6 +11,7 @@ import numpy as np
 
 from localrules.backend import Array
 from localrules.checks import whole
+from localrules.datasets.labels import ClassWeight, checked_weights
 from localrules.layers import Layer
 from localrules.network import Network
 from localrules.rules import Rule
@@ -48,8 +49,11 @@ class Run:
     rankings: dict[str, np.random.Generator] = field(default_factory=dict)
     """Each draws one fixed ranking of the rows. A fraction of the labels is the top of it."""
 
-    def next_order(self, seed: int, ranking: str, size: int, fraction: float) -> np.ndarray:
-        """A fixed `fraction` of the rows, repeated to fill an epoch, in a new order."""
+    def next_order(
+        self, seed: int, ranking: str, size: int, fraction: float, weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A fixed `fraction` of the rows, repeated to fill an epoch, in a new order. With
+        `weights`, each comes up in proportion to its weight, which suits any rule."""
         if self.shuffler is None:
             self.shuffler = np.random.default_rng([seed + self.seed_offset, 2])
         if ranking in self.rankings:
@@ -57,7 +61,13 @@ class Run:
         else:
             self.rankings[ranking] = copy.deepcopy(self.shuffler)
             ranked = self.shuffler.permutation(size)
-        return self.shuffler.permutation(np.resize(ranked[: math.ceil(fraction * size)], size))
+        rows = ranked[: math.ceil(fraction * size)]
+        if weights is not None:
+            rows = self.shuffler.permutation(rows)
+            ends = np.cumsum(weights[rows])
+            evenly = (np.arange(size) + self.shuffler.random()) * ends[-1] / size
+            rows = rows[np.searchsorted(ends[:-1], evenly, side="right")]
+        return self.shuffler.permutation(np.resize(rows, size))
 
 
 @dataclass(eq=False)
@@ -80,6 +90,7 @@ class TrainingState:
     """The one that was last asked for, or None for the rule's own."""
     seed: int = 0
     labels: float = 1.0
+    class_weight: ClassWeight = field(default_factory=dict)
     phases: dict[str, Progress] = field(default_factory=dict)
     shared: list[str] = field(default_factory=list)
     """What the runs had in common at their start, though other seeds would have changed it."""
@@ -95,7 +106,12 @@ class TrainingState:
         self.past, self.call = self.history, None
 
     def choose(
-        self, rule: Rule, optimiser: Optimiser | None, seed: int | None, labels: float | None
+        self,
+        rule: Rule,
+        optimiser: Optimiser | None,
+        seed: int | None,
+        labels: float | None,
+        class_weight: ClassWeight | None = None,
     ) -> None:
         """Take up these settings. One that is None stays as it was."""
         if not isinstance(optimiser, Optimiser | None):
@@ -104,6 +120,8 @@ class TrainingState:
             raise ValueError(f"labels is a fraction above 0 and at most 1, not {labels}.")
         if seed is not None:
             whole("seed", seed, 0)
+        if class_weight is not None:
+            self.class_weight = checked_weights(class_weight)
         if optimiser:
             optimiser.check_fits(len(rule.layers))
             if len(self.runs) == 1 and repr(optimiser) != repr(self.optimiser):
@@ -145,10 +163,12 @@ class TrainingState:
             self.optimiser = None
         self.end_call()
 
-    def next_orders(self, phase: Phase, size: int) -> list[np.ndarray]:
+    def next_orders(self, phase: Phase, size: int, weights: np.ndarray | None) -> list[np.ndarray]:
         """For each run, the rows of its next epoch."""
         if any(stage.sees_target for stage in phase.stages):
-            return [run.next_order(self.seed, LABELLED, size, self.labels) for run in self.runs]
+            return [
+                run.next_order(self.seed, LABELLED, size, self.labels, weights) for run in self.runs
+            ]
         return [run.next_order(self.seed, phase.name, size, 1) for run in self.runs]
 
     @property

@@ -1,5 +1,6 @@
 """A data set as one rule sees it: checked, scaled, on the device, cut into batches and scored."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,17 +9,20 @@ import numpy as np
 from localrules.backend import Array, move, to_host
 from localrules.datasets import Dataset
 from localrules.datasets.codec import Codec
+from localrules.datasets.labels import ClassWeight, row_weights
+from localrules.datasets.scaling import beside
 from localrules.noise import draws_undone
 from localrules.rules import Rule
 from localrules.rules.prediction import rows_in_a_block
-from localrules.training.data_checks import checked, codec_for, kind_of_task
+from localrules.training.codec_fitting import codec_for
+from localrules.training.data_checks import checked, kind_of_task
 
 TRAIN_ROWS = 5000
 """Training scores are measured on at most this many rows."""
 
 
 class Task:
-    """Classification, regression or reconstruction: whichever `rule` and `data` call for.
+    """Classes, yes or no, regression or reconstruction: whichever `rule` and `data` call for.
 
     Rows and targets here are scaled already, so the rule must work on them without its codec.
     """
@@ -36,6 +40,11 @@ class Task:
                 move(self.encoded(y), xp) for y in (data.y_train, data.y_test)
             )
         self.classes = xp.arange(rule.outputs)
+        self.limits = None
+        """Wild targets are brought within these for learning, but not for scoring."""
+        if self.kind == "regress" and codec.outputs.limits is not None:
+            ends = codec.outputs(np.stack(codec.outputs.limits).reshape(2, -1).astype(float))
+            self.limits = beside(self.y_train, tuple(np.sort(ends, axis=0).astype(self.dtype)))
         answers = codec.inputs if self.kind == "reconstruct" else codec.outputs
         self.units = [xp.asarray(np.asarray(s.size, float)) for s in (codec.inputs, answers)]
         self.notes: dict[str, Any] = {}
@@ -43,8 +52,19 @@ class Task:
 
     def encoded(self, y: Any) -> np.ndarray:
         if self.kind == "regress":
-            return self.codec.outputs(y.reshape(len(y), -1)).astype(self.dtype)
+            unlimited = replace(self.codec.outputs, limits=None)
+            return unlimited(y.reshape(len(y), -1)).astype(self.dtype)
+        if self.kind == "yes or no":
+            return self.codec.class_numbers(y).reshape(len(y), -1).astype(self.dtype)
         return self.codec.class_numbers(y)
+
+    def weights(self, class_weight: ClassWeight) -> np.ndarray | None:
+        """How much each training row counts, or None if all count the same."""
+        if not class_weight:
+            return None
+        if self.codec.classes is None or self.data.classes is None or self.kind == "reconstruct":
+            raise ValueError("class_weight needs a classifier, and one label for each row.")
+        return row_weights(np.asarray(self.data.y_train), class_weight, self.codec.classes)
 
     @cached_property
     def labels(self) -> list[Array]:
@@ -70,6 +90,8 @@ class Task:
         x = self.take(self.x_train, rows)
         if self.kind == "classify":
             return x, (self.y_train[rows][..., None] == self.classes).astype(self.dtype)
+        if self.limits:
+            return x, self.y_train[rows].clip(*self.limits)
         return x, x if self.y_train is self.x_train else self.y_train[rows]
 
     def scores(self, rule: Rule) -> dict[str, np.ndarray]:
@@ -92,15 +114,20 @@ class Task:
             x = self.take(xs, rows)
             y = x if xs is ys else ys[rows]
             for name, output in readouts(rule, x).items():
-                if name == "reconstruction":
-                    measure, total = "mse", squared(output - x, self.units[0])
-                elif self.kind == "classify":
-                    measure, total = "accuracy", right(output, y)
-                else:
-                    measure, total = "mse", squared(output - y, self.units[1])
-                key = f"{name}_{measure}" if name else measure
-                totals[key] = totals.get(key, 0) + total.astype("float64")
+                for measure, total in self.measures(name, output, x, y).items():
+                    key = f"{name}_{measure}" if name else measure
+                    totals[key] = totals.get(key, 0) + total.astype("float64")
         return totals
+
+    def measures(self, readout: str, output: Array, x: Array, y: Array) -> dict[str, Array]:
+        if readout == "reconstruction":
+            return {"mse": squared(output - x, self.units[0])}
+        if self.kind == "classify":  # An output that no class has taken yet gives no answer.
+            return {"accuracy": right(output[..., : np.size(self.codec.classes)], y)}  # type: ignore[arg-type]
+        mse = squared(output - y, self.units[1])
+        if self.kind == "yes or no":  # A row is right only if all of its answers are.
+            return {"accuracy": ((output > 0.5) == (y > 0.5)).all(axis=-1).sum(axis=-1), "mse": mse}
+        return {"mse": mse}
 
 
 def readouts(rule: Rule, x: Array) -> dict[str, Array]:

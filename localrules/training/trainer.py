@@ -8,10 +8,11 @@ import numpy as np
 from localrules.backend import Array, namespace
 from localrules.checks import whole
 from localrules.datasets import Dataset
+from localrules.datasets.labels import ClassWeight
 from localrules.layers import Term
 from localrules.network import adapt_helpers
 from localrules.rules import Rule
-from localrules.rules.phases import Phase, Stage
+from localrules.rules.phases import Helper, Phase, Stage
 from localrules.training.default_optimiser import default_optimiser
 from localrules.training.optimisers import Memory, Optimiser, merged
 from localrules.training.record import state_of
@@ -21,7 +22,7 @@ from localrules.training.task import Task
 class Trainer:
     """Trains `rule` in place, a batch at a time. A rule with several phases needs a `phase`.
 
-    `optimiser`, `seed` and `labels` are as for `train`. All that a trainer must remember goes into
+    `optimiser` and the keywords are as for `train`. All that a trainer must remember goes into
     ``rule.training_state``, so another trainer, or `train`, can go on from where this one stops.
     Between steps you may change the weights, the rule, `optimiser` and `rate_factor`.
     """
@@ -34,10 +35,11 @@ class Trainer:
         phase: Phase | None = None,
         seed: int | None = None,
         labels: float | None = None,
+        class_weight: ClassWeight | None = None,
     ) -> None:
         self.rule, self.state = rule, state_of(rule)
         self.phase = phase or only_phase(rule)
-        self.state.choose(rule, optimiser, seed, labels)
+        self.state.choose(rule, optimiser, seed, labels, class_weight)
         layers = rule.layers
         self.progress = self.state.progress_in(self.phase, layers)
         self.memories = {memory.layer: memory for memory in self.progress.memories}
@@ -55,8 +57,8 @@ class Trainer:
         terms = stage.rule.terms(*self.given_to(stage, x, target))  # 2. What the synapses know.
         for term in merged(terms):
             memory = self.memory_of(term)
-            if self.optimiser.life_left(memory):
-                factor = self.factor(stage, memory)
+            if memory.own(self.optimiser.rate):
+                factor = self.factor(stage)
                 scaled = self.optimiser.scaled(term, memory, factor)
                 ΔW, Δb = scaled.delta, scaled.bias_delta  # 3. pre × post, at the layer's rate.
                 self.optimiser.update(memory, ΔW, Δb, factor)  # 4. The weights move.
@@ -72,7 +74,9 @@ class Trainer:
         batch_size, rows = whole("batch_size", batch_size), task.size
         if self.phase.budget:
             batch_size, rows = self.phase.budget[1], math.prod(self.phase.budget)
-        orders = [np.resize(order, rows) for order in self.state.next_orders(self.phase, task.size)]
+        weights = task.weights(self.state.class_weight)
+        orders = self.state.next_orders(self.phase, task.size, weights)
+        orders = [np.resize(order, rows) for order in orders]
         order = xp.asarray(np.reshape(orders, (*self.rule.net.runs, rows)))
         epoch = math.ceil(self.progress.epochs)
         for start in range(0, rows, batch_size):
@@ -111,11 +115,9 @@ class Trainer:
             )
         return self.memories[term.layer]
 
-    def factor(self, stage: Stage, memory: Memory) -> Array:
-        """All that scales a layer's rate at this step."""
-        factor, life_left = self.rate_factor, self.optimiser.life_left(memory)
-        if life_left < 1:  # A critical period fades out.
-            factor = min(factor, life_left)
+    def factor(self, stage: Stage) -> Array:
+        """All that scales the optimiser's rates at this step."""
+        factor = self.rate_factor
         if self.progress.epochs < stage.warm_up:
             factor *= self.progress.epochs / stage.warm_up
         return factor * self.run_factors
@@ -126,6 +128,11 @@ def adapt_stage(stage: Stage, x: Array) -> None:
     for part in stage.frozen:
         x = part(x)
     adapt_helpers([*stage.helpers, *stage.rule.net.parts], x)
+    own = [helper for helper in vars(stage.rule).values() if isinstance(helper, Helper)]
+    for step in stage.helpers if own else []:
+        x = step(x)
+    for helper in own:
+        helper.adapt(stage.rule.net, x)
 
 
 def only_phase(rule: Rule) -> Phase:

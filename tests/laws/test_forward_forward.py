@@ -21,10 +21,11 @@ def negatives(rule, x, target):
 
 
 def goodnesses(rule, x, label):
-    """Written out afresh: Σ h² − threshold in each hidden layer, from normalised inputs."""
+    """Written out afresh: Σ h² − threshold in each hidden layer, normalised on the way up."""
     h, result = x, []
     for layer in rule.hidden:
-        z = h / np.sqrt((h * h).mean(axis=1, keepdims=True) + 1e-12) @ layer.weight + layer.bias
+        pre = h / np.sqrt((h * h).mean(axis=1, keepdims=True) + 1e-12) if result else h
+        z = pre @ layer.weight + layer.bias
         h = layer.activation(
             z if result else z + LABEL * label @ rule.label.weight + rule.label.bias
         )
