@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from localrules import experiments, plot
-from localrules.experiments import figures, store
+from localrules.experiments import defaults_tables, figures, store
 from localrules.plot.style import axes, new_figure
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -35,6 +35,31 @@ fingerprint of its data. `localrules reproduce NAME --recorded` draws the figure
 - In `rules`, the published figures for the feedback alignments, target propagation and
   Forward-Forward are the [best that we know of](rules.md#sources), some from larger networks.
 """
+DRIFT = """## Recirculation over 100 epochs
+
+`Recirculation(autoencoder([784, width, 784]))` with every default, on the full data, for one seed: the
+last test MSE, and the most that it ever rose above its best so far. The epochs are one call of `train`,
+or 20 calls of 5. PCA keeps as many components as the hinge has units.
+`python data/record_defaults.py` measures this and the grid below.
+"""
+GRID = """## Every rule with its defaults
+
+Each rule is made with no options, on `mlp` (tanh, unless it says ReLU; the selectivity rules take
+ReLUs), `stack` or `autoencoder`, and trained by `train(rule, data)`. The scores are on validation rows,
+which also guided the defaults, so they are no measure of the best that a rule can do.
+
+| Problems | Data | Hidden units |
+|---|---|---|
+| digits, narrow, wide, deep | the MNIST sample | 64; 16; 500; 4×64 |
+| short, long | the same, for 2 and for 100 epochs | 64; 64 and 32 |
+| offset, inverted, rescaled | the same, as 0.5 + 0.3x + noise, 1 − x and 4000x − 1000 | 64 |
+| clothes; long | the Fashion sample; for 100 epochs | 64; 32 |
+| table; deep | 12 columns in very different units; the worst of 3 seeds | 32; 3×32 |
+| XOR, rings | two classes in the plane; the worst of 8 seeds | 16; 32 |
+
+**Bold** marks a shortfall: over 3 points below the linear readout, below 90% on XOR or rings, over 10
+points below PCA, or ↓ over 3.5 points down from its own best.
+"""
 
 
 def page():
@@ -42,6 +67,12 @@ def page():
     for name, experiment in experiments.EXPERIMENTS.items():
         if text := experiments.recorded(name).markdown():
             sections.append(f"## {name}\n\n{experiment.title}.\n\n{text}\n")
+    sections += [
+        DRIFT,
+        defaults_tables.drift_table() + "\n",
+        GRID,
+        defaults_tables.grid_tables() + "\n",
+    ]
     return "\n".join(sections)
 
 

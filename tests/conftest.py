@@ -17,6 +17,7 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="fail, not fall back, without a GPU")
+    parser.addoption("--grid", action="store_true", help="run the whole grid of defaults")
 
 
 @pytest.fixture(scope="session")

@@ -222,7 +222,7 @@ def test_a_corrupt_file_gives_arrays_or_our_own_error(case, start, length, junk)
 
 @pytest.fixture
 def mirrors(tmp_path, monkeypatch):
-    """MNIST's mirrors become folders of a server on loopback. Two fail at each file's first request."""
+    """MNIST's mirrors become folders of a server on loopback. Two fail once for each file."""
     write_idx(tmp_path / "site/right")
     write_idx(tmp_path / "site/wrong", pack=lambda content: b"<html>")
     requests = []

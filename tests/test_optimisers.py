@@ -46,11 +46,17 @@ def test_each_layer_has_its_own_rate_and_its_terms_add_up():
     assert_same([low.weight, high.weight], expected)
 
 
-def test_a_layer_stops_learning_after_its_period():
-    net, optimiser = mlp([1, 1, 1], dtype="float64"), SGD(1, period=[2, np.inf])
-    for _ in range(5):
-        optimiser.step(Term(layer, np.ones((1, 1)), np.ones((1, 1))) for layer in net.layers)
-    assert [layer.bias.item() for layer in net.layers] == [2, 5]
+def test_a_settling_rate_eases_to_half():
+    [layer], optimiser, moves = (
+        mlp([1, 1], "linear", "linear", dtype="float64").layers,
+        SGD(1, settle=10),
+        [],
+    )
+    for _ in range(200):
+        before = layer.weight.item()
+        optimiser.step([Term(layer, np.ones((1, 1)), np.ones((1, 1)))])
+        moves.append(layer.weight.item() - before)
+    assert [moves[0], moves[10], moves[-1]] == pytest.approx([1, 0.75, 0.5], abs=0.01)
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1, 1e3])

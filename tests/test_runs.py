@@ -176,3 +176,10 @@ def test_a_search_over_rates_is_shown_rate_by_rate(blobs, capsys):
     printed = json.loads(capsys.readouterr().out)
     assert printed["rates"] == [1e-6, 0.01]
     assert printed["test_accuracy"][0] < 0.3 < 0.8 < printed["test_accuracy"][1]
+
+
+def test_a_rules_rates_may_be_an_array(blobs):
+    listed, array = zoo()["fa"](), zoo()["fa"]()
+    listed.rate, array.rate = [0.01, 0.02, 0.03], np.array([0.01, 0.02, 0.03])
+    train(listed, blobs, 1, runs=2), train(array, blobs, 1, runs=2)
+    assert_same(find(array), find(listed), 0)

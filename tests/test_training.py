@@ -85,16 +85,6 @@ def test_training_scores_are_fair_when_rows_cycle_through_their_classes(monkeypa
     assert 0.4 < train(rules.Backprop(mlp([2, 2])), data, 1)["train_accuracy"][0] < 0.6
 
 
-def test_a_period_fades_learning_out_and_leaves_a_shorter_run_as_it_was(blobs):
-    def weights(epochs, schedule, period):
-        rule = rules.Backprop(mlp([36, 3]))
-        train(rule, blobs, epochs, batch_size=300, schedule=schedule, optimiser=SGD(period=period))
-        return find(rule)
-
-    assert_same(weights(4, "linear", 9), weights(4, "linear", None), 0)
-    assert_same(weights(9, "constant", 4), weights(4, "linear", None), 1e-6)
-
-
 def test_one_hot_targets_are_the_same_as_labels(blobs):
     y_train, y_test = one_hot(blobs.y_train, 3), one_hot(blobs.y_test, 3)
     sets = blobs, dataclasses.replace(blobs, y_train=y_train, y_test=y_test)

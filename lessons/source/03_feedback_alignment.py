@@ -82,7 +82,8 @@ assert np.allclose(direct.terms(x, T)[0].post, (T - H2) @ direct.feedback[0], at
 # %% [markdown]
 # Turn the depth. Relayed feedback passes through one more random matrix for each layer, and direct
 # feedback does not. Watch, too, what it costs to drop $F'$: nothing then stops a unit that is already
-# saturated from being pushed further.
+# saturated from being pushed further. (By default the library softens this with a helper that holds
+# each unit's mean activity. We leave it out here, to see the rule alone.)
 
 
 # %%
@@ -94,6 +95,7 @@ def race(hidden_layers):
         "direct, with F′": rules.DirectFeedbackAlignment(mlp(sizes), slope=True),
         "direct, without F′": rules.DirectFeedbackAlignment(mlp(sizes)),
     }
+    entrants["direct, without F′"].thresholds = None
     options = {"optimiser": SGD(0.2), "device": DEVICE, "progress": False}
     return plot.curves(
         {name: train(rule, digits, 10, **options) for name, rule in entrants.items()}

@@ -8,12 +8,14 @@
 #
 # - train a circular autoencoder from the change in its own activity;
 # - switch off the helpers, and see which of them matter;
+# - see why the rule, left alone, unlearns, and cure it;
 # - test how much of the credit belongs to the encoder.
 
 # %%
 SCALE, DEVICE = "quick", "cpu"  # "full" uses the whole data set, and "cuda" a GPU
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 from checker import check
 from widgets import turn
@@ -59,8 +61,7 @@ assert np.allclose(decoder.post, x - rebuilt)
 # The rule is the equation and nothing more. `autoencoder` adds two local helpers. *Centring*
 # subtracts each unit's running mean, so that pre says what is unusual about this image.
 # *Homeostasis* holds the length of each hinge unit's weights. Each step is also divided by the power
-# of its input, and in a long run the encoder stops learning early, since it would otherwise drift.
-# Switch the helpers off, and narrow the hinge.
+# of its input. Switch the two helpers off, and narrow the hinge.
 
 
 # %%
@@ -77,6 +78,66 @@ def rebuild(hinge, helpers):
 turn(rebuild, hinge=[8, 16, 64, 128, 256], helpers=["none", "centring", "both", "homeostasis"])
 
 # %% [markdown]
+# ## The rule unlearns
+#
+# The paper tries only a wide hinge. Make it narrow, train for longer, and something odd happens: the
+# error falls, and then climbs again. To judge it we need the best that a linear code of this width can
+# do. That is *principal component analysis* (PCA), which keeps the directions in which the images
+# vary most.
+#
+# Below, `forgetting=0` gives the paper's equation alone. The other line is our default. The rate is
+# held constant, so that a falling rate cannot hide anything.
+
+# %%
+clothes = datasets.load("fashion-mnist-sample")
+directions = np.linalg.eigh(np.cov(clothes.x_train.T)).eigenvectors[:, -16:]
+centred = clothes.x_test - clothes.x_train.mean(axis=0)
+pca = ((centred - centred @ directions @ directions.T) ** 2).mean()
+
+figure, ax = plt.subplots(figsize=(6, 3.4))
+for name, forgetting in {"the equation alone": 0, "with forgetting": None}.items():
+    rule = rules.Recirculation(autoencoder([784, 16, 784]), forgetting=forgetting)
+    history = train(rule, clothes, 60, schedule="constant", device=DEVICE, progress=False)
+    ax.plot(range(1, 61), history["test_mse"], label=name)
+ax.axhline(pca, color="grey", linestyle=":", label="PCA, 16 components")
+ax.set(xlabel="epoch", ylabel="test MSE", ylim=(0, 0.06))
+ax.legend(frameon=False)
+plt.show()
+
+# %% [markdown]
+# Why? Take linear units, with encoder $W$ and decoder $V$. The hinge is $h = xW$ on the first pass, and
+# $h' = hVW$ on the second. The delta rule soon makes $V$ the best decoder for $W$. But the best
+# reconstruction agrees with the image in everything that the hinge can see, so $VW = I$ and $h' = h$.
+# The encoder's post is then zero, *whatever the encoder is*. Nothing pulls it towards a good code, so
+# the small pushes that come from tanh and the sigmoid add up, and it drifts away.
+#
+# Now let the decoder's weights decay by $\lambda$. It rebuilds a little too weakly, so $h'$ always falls
+# short of $h$, and the encoder's post points along $h$ itself. That is Hebb's rule, which turns weights
+# towards the principal components. Check both claims on a random encoder.
+
+# %%
+x = centred.astype(float)
+W = np.random.default_rng(0).normal(size=(784, 16)) / 28
+h = x @ W
+
+for decay in 0, 0.01:
+    V = np.linalg.solve(h.T @ h / len(x) + decay * np.eye(16), h.T @ x / len(x))  # where V settles
+    post = h - h @ V @ W
+    print(
+        f"decay {decay}: mean |post| {abs(post).mean():.4f}, mean post × h {(post * h).mean():.4f}"
+    )
+
+# %% [markdown]
+# Too much decay blurs the picture, and a wide hinge, which leaves little error, can afford less of it.
+# So each output unit $k$ sets the decay of its own synapses from its own recent squared error:
+#
+# $$\lambda_k = 0.016 \left(\frac{\text{outputs}}{\text{hinge units}}\right)^{3/4} \overline{(x_k - \hat{x}_k)^2}$$
+#
+# The bar is a running mean, and the two constants were chosen on a validation split. This helper is called
+# `Forgetting`. It is local, and it is not in the paper. With it, a narrow
+# autoencoder comes close to PCA or beats it, and stays there for 100 epochs of the full data
+# (see `docs/results.md`). It can beat PCA because its sigmoid is not linear.
+#
 # ## Against backprop
 #
 # The paper's Figure 3 trains one network by three rules. We add the control that it lacks: an encoder

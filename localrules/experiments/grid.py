@@ -6,10 +6,27 @@ from typing import Any
 import numpy as np
 
 from localrules import rules
-from localrules.build import autoencoder, mlp
+from localrules.build import autoencoder, mlp, sequential
+from localrules.experiments.drift import pca_error
 from localrules.experiments.grid_problems import PROBLEMS
+from localrules.layers import (
+    Centre,
+    Columns,
+    Contrast,
+    Dense,
+    Homeostasis,
+    SoftPool,
+    Whiten,
+    Windows,
+)
 from localrules.rules import Rule
-from localrules.tourbillon import FineTuned, SpikingTourbillon, StackedAutoencoder, stack
+from localrules.tourbillon import (
+    FineTuned,
+    SpikingTourbillon,
+    StackedAutoencoder,
+    WideTourbillon,
+    stack,
+)
 from localrules.training import Diverged, train
 
 Maker = Callable[[int, Sequence[int], int], Rule]
@@ -26,6 +43,13 @@ def with_masks(kind: Callable[..., Rule]) -> Maker:
 
 def stacked(**options: Any) -> Maker:
     return lambda n, hidden, classes: stack([n, *hidden], classes, **options)
+
+
+def wide(n: int, hidden: Sequence[int], classes: int) -> Rule:
+    """One stage of columns, on 28×28 images."""
+    hinge = Columns(min(hidden[0], 32), "relu", homeostasis=Homeostasis(1, 0.1))
+    stage = [Windows(5), Contrast(), Whiten(), hinge, SoftPool(4)]
+    return WideTourbillon(sequential((28, 28, 1), [*stage, Centre(), Dense(classes, "softmax")]))
 
 
 def circle(kind: Callable[..., Rule]) -> Maker:
@@ -56,6 +80,7 @@ CLASSIFIERS: dict[str, Maker] = {
     "stacked autoencoders": stacked(kind=StackedAutoencoder),
     "fine-tuned Tourbillon": stacked(kind=FineTuned),
     "spiking Tourbillon": on_mlp(SpikingTourbillon),
+    "wide Tourbillon": wide,
 }
 AUTOENCODERS: dict[str, Maker] = {
     "recirculation": circle(rules.Recirculation),
@@ -64,6 +89,12 @@ AUTOENCODERS: dict[str, Maker] = {
     "stack with no top": lambda n, hidden, _: stack([n, *hidden]),
 }
 RULES = CLASSIFIERS | AUTOENCODERS
+WIDE_PROBLEMS = ["digits", "narrow", "short", "long", "offset", "inverted", "rescaled", "clothes"]
+CELLS = [
+    (name, problem)
+    for name in ["PCA", *RULES]
+    for problem in (WIDE_PROBLEMS if name == "wide Tourbillon" else PROBLEMS)
+]
 
 
 def run_cell(name: str, problem: str) -> dict[str, float]:
@@ -74,6 +105,9 @@ def run_cell(name: str, problem: str) -> dict[str, float]:
     """
     make_data, hidden, epochs, seeds = PROBLEMS[problem]
     data = make_data()
+    variance = data.x_test.var(axis=0).mean()
+    if name == "PCA":
+        return {"score": round(float(1 - pca_error(data, hidden[-1]) / variance), 3), "fall": 0.0}
     rule = RULES[name](data.x_train.shape[1], hidden, data.outputs or 0)
     try:
         history = train(rule, data, epochs, runs=seeds if seeds > 1 else None, progress=False)
@@ -82,7 +116,7 @@ def run_cell(name: str, problem: str) -> dict[str, float]:
     scores = np.ma.filled(np.ma.array(history[history.headline]), np.nan)
     scores = scores.reshape(history.epochs, -1)
     if name in AUTOENCODERS:
-        scores = 1 - scores / data.x_test.var(axis=0).mean()
+        scores = 1 - scores / variance
         scores = scores[history.phases.index(history.phases[-1]) :]
     scores = np.nan_to_num(scores)
     fall = scores.max(axis=0) - scores[-1]

@@ -142,7 +142,7 @@ def execute(job: Job, scale: str, seed: int, device: Device) -> dict[str, Any]:
     """Train, and give what was measured as plain numbers."""
     setup, data = job.prepare(scale, seed)
     rule, started = setup.rule, time.process_time()
-    settings = setup.settings | {"device": device, "progress": False}
+    settings: dict[str, Any] = setup.settings | {"device": device, "progress": False}
     try:
         history = train(rule, data, **settings)
     except Diverged as error:

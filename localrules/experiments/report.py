@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from localrules.experiments.experiment import Drawn, Experiment, data_title, measure_title
 from localrules.experiments.store import Result
-from localrules.tables import aligned
+from localrules.tables import aligned, markdown
 
 SCALES = {
     "quick": "Quick run on the samples. The published numbers are for the full data.",
@@ -106,14 +106,13 @@ class Report:
         return path
 
     def markdown(self) -> str:
-        lines = [f"| {' | '.join(row)} |".replace("*", r"\*") for row in self.table()]
-        if lines:
-            lines.insert(1, "|---" * len(self.table()[0]) + "|")
+        rows = self.table()
+        table = markdown(rows).replace("*", r"\*") if rows else ""
         claims = [
             f"- {text} **{verdict.capitalize()}.** {why}".strip()
             for text, verdict, why in self.verdicts()
         ]
-        return "\n\n".join(filter(None, ["\n".join(lines), "\n".join(claims)]))
+        return "\n\n".join(filter(None, [table, "\n".join(claims)]))
 
     def __repr__(self) -> str:
         lines = aligned(self.table())

@@ -42,6 +42,8 @@ def recirculation(
     conv = convolves(data, conv)
     kind = ReversedEncoder if reverse else rules.Recirculation
     rule = kind(network(data, seed, shape, conv, True), variant, cycles)
+    if frozen:  # An encoder that never learns cannot drift, so forgetting would only cost it.
+        rule.forgetting = None
     hidden = len(rule.net.layers) - 1
     if conv:
         rule.rate = [0 if frozen else 0.003] * hidden + [0.03]

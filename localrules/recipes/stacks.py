@@ -103,5 +103,6 @@ def fine_tuned(
     if frozen:
         for stage in rule.stages:
             stage.rule.rate = 0
-    rule.tuning.rate, rule.tuning_laps = 0.002, 4
+    rule.tuning.optimiser, rule.tuning.rate = "adam", 0.002
+    rule.tuning_laps, rule.tuning_adapts = 4, True
     return Setup(rule, epochs=3)

@@ -20,6 +20,8 @@ def autoencoder_optimiser(net: Network) -> tuple[str, list[float]]:
         return "adam", [0.003] * len(hidden) + [0.03]
     # Unbounded units can run away, so they go slower.
     rates = [1 if layer.activation.bounds[1] <= 1 else 0.3 for layer in hidden]
+    if len(hidden) > 1:  # The layers above a step magnify it.
+        rates = [0.05 * rate for rate in rates]
     return "normalised", [*rates, 8 if top.activation.steepness <= 0.25 else 1]
 
 

@@ -1,11 +1,13 @@
 """Feedback alignment: errors travel through fixed random matrices instead of the weights."""
 
+from localrules.activations import Tanh
 from localrules.backend import Array
 from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.backprop import Backprop
 from localrules.rules.base import Rule
-from localrules.rules.defaults import autoencoder_optimiser, require_dense
+from localrules.rules.defaults import adam_rates, autoencoder_optimiser, require_dense
+from localrules.rules.thresholds import Thresholds
 
 
 class FeedbackAlignment(Backprop):
@@ -27,13 +29,20 @@ class DirectFeedbackAlignment(Rule):
     """Tourbillon Eq. 6: each hidden layer hears the output error through its own fixed matrix.
 
     `feedback` holds R for each hidden layer: (outputs, units). `slope=True` multiplies by F′,
-    which Eq. 6 leaves out.
+    which Eq. 6 leaves out. Without F′ nothing stops a tanh unit from saturating, so by default
+    such a network learns gently below its top, and has the helper `Thresholds`.
     """
 
     def __init__(self, net: Network, seed: int = 0, *, slope: bool = False) -> None:
         super().__init__(net, seed)
+        self.thresholds = None
         if net.reconstructs:
             self.optimiser, self.rate = autoencoder_optimiser(net)
+        elif not slope and isinstance(net.layers[0].activation, Tanh):
+            *hidden, top = adam_rates(net.layers)
+            self.rate = [*(min(rate, 0.003) for rate in hidden), 5 * top]
+            self.decay = [0.3] * len(hidden) + [0.0]
+            self.thresholds = Thresholds()
         self.slope = slope
         self.feedback = [self.random(net.n_out, layer.n_out) for layer in net.layers[:-1]]
 

@@ -7,7 +7,7 @@ from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.phases import Helper
 
-STRENGTH = 0.024
+STRENGTH = 0.064
 """Chosen on validation splits of MNIST and Fashion-MNIST, for hinges of 16 to 256 units."""
 LENGTH = 0.5
 """About how long it lets a hinge unit's weights grow."""
@@ -25,8 +25,9 @@ class Forgetting(Helper):
 
     Too much decay blurs the weakest component that the hinge keeps. That component's variance is
     about the squared error that is left, summed over the outputs and shared among the hinge units.
-    So an output's decay is `strength` × its squared error × outputs / hinge units, and less if
-    its activation is flat.
+    So an output's decay is `strength` × its squared error × (outputs / hinge units)^¾, and less if
+    its activation is flat. The ¾ was found by trial. A wide hinge is slow to drift, so it takes the
+    mean of its error over a longer time, and its forgetting sets in later.
 
     Making up the shortfall also lengthens a hinge unit's weights, until the unit saturates. In a
     layer with no `Homeostasis`, each unit takes that growth back, as in Oja's rule: its decay is
@@ -46,11 +47,12 @@ class Forgetting(Helper):
 
     def adapt(self, net: Network, x: Array) -> None:
         H = net.activities(x[..., :ROWS, :], learning=False)
-        follow(self.squared_error, (H[0] - H[-1]) ** 2)
+        hinge = min(layer.n_out for layer in net.layers)
+        follow(self.squared_error, (H[0] - H[-1]) ** 2, batches=20 + hinge**2 / 40)
         if not all(layer.homeostasis for layer in net.layers[:-1]):
             later = net.activities(H[-1], learning=False, top=False)
             for growth, h, h_later in zip(self.growth, H[1:-1], later[1:], strict=True):
-                follow(growth, (h - h_later) * h)
+                follow(growth, (h - h_later) * h, batches=20)
 
     def applied_to(self, terms: list[Term]) -> list[Term]:
         """An autoencoder's terms, each with its decay."""
@@ -60,9 +62,10 @@ class Forgetting(Helper):
                 decay = self.growth[i].clip(0, math.inf) / LENGTH**2
                 hidden[i] = Term(term.layer, term.pre, term.post, decay)
         hinge = min(term.layer.n_out for term in terms)
-        gain = self.strength * top.layer.activation.steepness * top.layer.n_out / hinge
+        gain = self.strength * top.layer.activation.steepness * (top.layer.n_out / hinge) ** 0.75
         return [*hidden, Term(top.layer, top.pre, top.post, gain * self.squared_error)]
 
 
-def follow(running_mean: Array, rows: Array) -> None:
-    running_mean += 0.05 * (rows.mean(axis=-2, keepdims=True) - running_mean)
+def follow(running_mean: Array, rows: Array, batches: float) -> None:
+    """Move a mean over about the last `batches` batches towards that of these `rows`."""
+    running_mean += (rows.mean(axis=-2, keepdims=True) - running_mean) / batches

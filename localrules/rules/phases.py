@@ -60,7 +60,7 @@ class Phase:
     budget: tuple[int, int] | None = None
     """If set, it takes this many batches of this size in place of epochs, and is not scored."""
     adapt_every: int = 8
-    """Helpers such as `Centre` see one batch in this many."""
+    """Helpers such as `Centre` see one batch in this many. With 0 they stay as they are."""
     unclocked: str = ""
     """If its layers need no common clock, why not. The audit shows this as declared."""
     cache_inputs: bool = False

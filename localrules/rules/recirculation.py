@@ -5,7 +5,7 @@ from localrules.checks import known, whole
 from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.base import Rule
-from localrules.rules.defaults import autoencoder_optimiser
+from localrules.rules.defaults import autoencoder_optimiser, is_dense
 from localrules.rules.forgetting import STRENGTH, Forgetting
 
 
@@ -17,7 +17,8 @@ class Recirculation(Rule):
     layer, so its post is the input less the first reconstruction.
 
     Left to the equation alone, a narrow autoencoder gets worse the longer it learns. The helper
-    `Forgetting` cures that. `forgetting` is its strength, and 0 leaves it out.
+    `Forgetting` cures that. `forgetting` is its strength, and 0 leaves it out. By default only
+    dense networks get it.
     """
 
     supervised = False
@@ -29,7 +30,7 @@ class Recirculation(Rule):
         cycles: int = 1,
         seed: int = 0,
         *,
-        forgetting: float = STRENGTH,
+        forgetting: float | None = None,
     ) -> None:
         super().__init__(net, seed)
         self.variant = known("variant", variant, ["a", "b", "c"])
@@ -45,7 +46,11 @@ class Recirculation(Rule):
             # A narrow hinge needs few steps, so its decoder can take smaller and steadier ones.
             hinge = min(layer.n_out for layer in net.layers)
             rates[-1] = min(rates[-1], max(2, hinge / 32))
+            for i in range((len(rates) + 1) // 2, len(rates) - 1):
+                rates[i] *= 6  # The layers after the hinge must keep up with those before it.
         self.rate = rates
+        if forgetting is None:
+            forgetting = STRENGTH if all(map(is_dense, net.layers)) else 0
         self.forgetting = Forgetting(net, forgetting) if forgetting else None
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:

@@ -82,6 +82,8 @@ class FiringRate(Selectivity):
     The paper names no readout. Ours is the largest entry of Mᵀh.
     """
 
+    decay = 1.0  # A unit that cannot meet all its demands is pushed for ever. This holds it.
+
     def __init__(
         self,
         net: Network,

@@ -105,6 +105,7 @@ def update_rule(rule: Rule) -> None:
         rule.top = rule.top_stage() if rule.supervised else None
     if isinstance(rule, FineTuned):
         rule.tuning_laps = vars(rule.tuning).pop("laps", 1)
+        rule.tuning_adapts = True
     codec, history = old.pop("codec", None), old.pop("history", None)
     if codec is not None and codec.fitted:
         codec.task = "regress" if codec.classes is None else "classify"

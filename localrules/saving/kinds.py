@@ -14,6 +14,7 @@ from localrules.network import Network
 from localrules.noise import Noise
 from localrules.rules.forgetting import Forgetting
 from localrules.rules.recirculation import ReversedEncoder
+from localrules.rules.thresholds import Thresholds
 from localrules.tourbillon.tuning import DecoderFeedback
 from localrules.training.optimisers import Memory
 from localrules.training.record import Call, Progress, Run
@@ -43,6 +44,7 @@ KINDS: dict[str, type] = {
     "fine-tuned": tourbillon.FineTuned,
     "decoder-feedback": DecoderFeedback,
     "forgetting": Forgetting,
+    "thresholds": Thresholds,
     "stage": rules.Stage,
     "phase": rules.Phase,
     "network": Network,

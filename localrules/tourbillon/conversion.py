@@ -38,7 +38,9 @@ def convert(
     twin = sequential(
         net.shape, centred(parts), seed=net.seed, dtype=net.dtype, reconstructs=net.reconstructs
     )
-    helpers = {"dropout": 0.75, "decay": 0.001} if sparse else {}
+    # Dropout leaves about 48 units to rebuild the input from: a narrow hinge has few to spare.
+    dropout = min(0.75, max(0.25, 1 - 48 / twin.layers[0].n_out))
+    helpers = {"dropout": dropout, "decay": 0.001} if sparse else {}
     return kind(twin, top=top, **{"seed": net.seed, **helpers, **options})
 
 

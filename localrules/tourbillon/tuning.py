@@ -7,7 +7,7 @@ from typing import Any
 from localrules.backend import Array, namespace
 from localrules.build import connected
 from localrules.checks import known
-from localrules.layers import Dropout, Layer, Part, Term
+from localrules.layers import Dense, Dropout, Layer, Part, Term
 from localrules.network import Network
 from localrules.rules import Backprop, FeedbackAlignment, Phase, Rule, Stage
 from localrules.tourbillon.stacks import Tourbillon, copy_defaults
@@ -40,6 +40,9 @@ class FineTuned(Tourbillon):
 
     tuning_laps = 1
     """The last phase's epochs for each epoch of an autoencoder."""
+    tuning_adapts = False
+    """Whether helpers go on adapting in the last phase. That helps a wide hinge, but it can shift
+    a narrow one's code faster than the top layer follows."""
 
     def __init__(
         self,
@@ -63,11 +66,21 @@ class FineTuned(Tourbillon):
     def tuner(self) -> Rule:
         net = Network([*self.noise, *self.net.parts], reconstructs=self.net.reconstructs)
         if self.feedback == "decoders":
-            return DecoderFeedback(net, [own.layers[-1] for own in self.autoencoders], self.seed)
-        return (FeedbackAlignment if self.feedback == "random" else Backprop)(net, self.seed)
+            decoders = [own.layers[-1] for own in self.autoencoders]
+            rule: Rule = DecoderFeedback(net, decoders, self.seed)
+        else:
+            rule = (FeedbackAlignment if self.feedback == "random" else Backprop)(net, self.seed)
+        if isinstance(net.layers[-1], Dense):
+            # The encoders move slowly beside the top layer, which has to keep up with them.
+            rule.optimiser = "normalised momentum"
+            rule.rate = [0.02] * len(self.stages) + [0.25 / net.layers[-1].activation.steepness]
+        return rule
 
     def phases(self) -> list[Phase]:
-        return [*super().phases(), Phase("fine-tuning", [Stage(self.tuning)], self.tuning_laps)]
+        tuning = Phase("fine-tuning", [Stage(self.tuning)], self.tuning_laps)
+        if not self.tuning_adapts:
+            tuning.adapt_every = 0
+        return [*super().phases(), tuning]
 
     def terms(self, x: Array, target: Array = None) -> list[Term]:
         """The last phase's terms, then the decoders' own."""

@@ -41,7 +41,7 @@ class WideTourbillon(Tourbillon):
     def autoencoder_stage(self, hinge: Layer) -> Stage:
         frozen, helpers, encoder = self.split(hinge)
         decoder = connected(hinge.shape_out, [hinge.mirror("linear")], self.rng, self.net.dtype)
-        rule = Recirculation(Network([*encoder, *decoder], reconstructs=True), forgetting=0)
+        rule = Recirculation(Network([*encoder, *decoder], reconstructs=True))
         rule.optimiser = "normalised"
         rule.rate = [self.hinge_rate * hinge.weight.shape[-2] ** 0.5, 0.5]
         if isinstance(hinge.activation, Linear):

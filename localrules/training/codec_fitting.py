@@ -34,7 +34,7 @@ def codec_for(rule: Rule, data: Dataset, kind: str) -> Codec:
     if codec.task != kind:
         fit_targets(codec, rule, data, kind)
     elif kind == "regress" and codec.target_units:
-        codec.target_units.check("y_train", as_columns(data), codec.target_columns)
+        codec.target_units.check("y_train", as_columns(data), codec.target_columns, "target_units")
     if codec.classes is not None and data.classes is not None:
         seen = codec.classes if codec.seen is None else codec.seen
         outputs = 2 if kind == "yes or no" else rule.outputs

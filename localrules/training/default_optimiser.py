@@ -35,6 +35,9 @@ def asked_for_by(rule: Rule) -> Optimiser:
     optimiser = rule.optimiser
     if not isinstance(optimiser, Optimiser):
         optimiser = OPTIMISERS[known("optimiser", optimiser, OPTIMISERS)](adam_rates(rule.layers))
+    for name in "rate", "decay":
+        if isinstance(getattr(rule, name), np.ndarray):  # Or it would be stacked into runs.
+            setattr(rule, name, getattr(rule, name).tolist())
     changes = {}
     if rule.rate is not None:
         changes["rate"] = per_layer("rate", rule.rate)

@@ -51,7 +51,7 @@ class Trainer:
 
     def step(self, x: Array, target: Array = None) -> list[Term]:
         """Learn from one batch, taken as it is, and give its terms. Never waits for the device."""
-        if self.progress.steps % self.phase.adapt_every == 0:
+        if self.phase.adapt_every and self.progress.steps % self.phase.adapt_every == 0:
             self.adapt(x)  # 1. Helpers adjust.
         stage = self.next_stage()
         terms = stage.rule.terms(*self.given_to(stage, x, target))  # 2. What the synapses know.

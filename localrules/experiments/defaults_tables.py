@@ -1,0 +1,75 @@
+"""The recorded results of the defaults, as tables, and what counts as a shortfall in the grid."""
+
+import json
+from typing import Any
+
+from localrules.experiments import drift, grid
+from localrules.experiments.grid_problems import PROBLEMS
+from localrules.experiments.store import RECORDED
+from localrules.tables import markdown
+
+FOLDER = RECORDED / "defaults"
+TOYS = ["XOR", "rings"]
+FALL, MARGIN, SOLVED, NEAR_PCA = 0.035, 0.03, 0.9, 0.1
+LIMITS: dict[str, tuple[list[str], str]] = {}
+"""For a rule, the problems on which it is known to fall short, and why."""
+
+
+def recorded(name: str) -> dict[tuple[Any, ...], Any]:
+    pairs = json.loads((FOLDER / f"{name}.json").read_text("utf-8"))
+    return {tuple(call): result for call, result in pairs}
+
+
+def baseline_of(name: str) -> str:
+    return "PCA" if name in grid.AUTOENCODERS else "linear readout"
+
+
+def falls_short(name: str, problem: str, cell: dict[str, float], baseline: float) -> bool:
+    """Whether it ended clearly below its own best, or below what is expected of it."""
+    if name in grid.AUTOENCODERS:
+        least = baseline - NEAR_PCA
+    else:
+        least = SOLVED if problem in TOYS else baseline - MARGIN
+    return cell["fall"] > FALL or cell["score"] < least
+
+
+def is_known(name: str, problem: str) -> bool:
+    return problem in LIMITS.get(name, ([], ""))[0]
+
+
+def grid_tables() -> str:
+    cells, tables = recorded("grid"), []
+
+    def text(name: str, problem: str) -> str:
+        if (name, problem) not in cells:
+            return ""
+        cell, baseline = cells[name, problem], cells[baseline_of(name), problem]["score"]
+        shown = f"{100 * cell['score']:.0f}"
+        if name in ("PCA", "linear readout"):
+            return shown
+        if cell["fall"] > FALL:
+            shown += f" ↓{100 * cell['fall']:.0f}"
+        return f"**{shown}**" if falls_short(name, problem, cell, baseline) else shown
+
+    for title, names in (
+        ("Accuracy, %", grid.CLASSIFIERS),
+        ("Variance rebuilt, %", ["PCA", *grid.AUTOENCODERS]),
+    ):
+        rows = [[name, *(text(name, problem) for problem in PROBLEMS)] for name in names]
+        tables.append(markdown([[title, *PROBLEMS], *rows]))
+    limits = "\n".join(
+        f"- **{name[0].upper()}{name[1:]}** {why}" for name, (_, why) in LIMITS.items()
+    )
+    return "\n\n".join([*tables, limits])
+
+
+def drift_table() -> str:
+    runs = recorded("drift")
+    rows = [["Data", "Width", "PCA", "One call", "Largest rise", "20 calls", "Largest rise"]]
+    for data, width, _ in (case for case in drift.CASES if case[2] == 1):
+        row = ["MNIST" if data == "mnist" else "Fashion", str(width)]
+        row.append(f"{runs[data, width, 1]['pca']:.4f}")
+        for errors in (runs[data, width, calls]["errors"] for calls in (1, 20)):
+            row += [f"{errors[-1]:.4f}", f"{drift.largest_rise(errors):.1%}"]
+        rows.append(row)
+    return markdown(rows)
