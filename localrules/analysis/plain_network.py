@@ -37,7 +37,8 @@ def with_neutral_label(rule: ForwardForward) -> Network:
     first.bias = first.bias + rule.label.drive(LABEL * rule.neutral())[..., 0, :]
     parts: list[Part] = []
     for steps, layer in zip(net.steps, [first, *net.layers[1:]], strict=True):
-        parts += [*steps, *connected(layer.shape_in, [Normalise()], rule.rng, net.dtype), layer]
+        normalise = [] if layer is first else [Normalise()]
+        parts += [*steps, *connected(layer.shape_in, normalise, rule.rng, net.dtype), layer]
     return Network(parts)
 
 

@@ -1,6 +1,7 @@
 """The laws of columns, of the steps around them, and of the wide Tourbillon."""
 
 import dataclasses
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from localrules.analysis import audit
 from localrules.layers import Columns, Contrast, Conv, Dense, SoftPool, Whiten, Windows
 from localrules.network import adapt_helpers
 from localrules.state import find
-from localrules.training import cached_inputs
 
 RNG = np.random.default_rng(0)
 
@@ -136,9 +136,10 @@ def test_keeping_the_features_changes_nothing(blobs, monkeypatch):
 
 
 def test_features_that_would_not_fit_are_refused_before_any_learning(blobs, monkeypatch):
-    monkeypatch.setattr(cached_inputs, "MOST_BYTES", 1000)
+    monkeypatch.setattr("localrules.memory.SURELY_FITS", 0)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**5))
     rule = zoo()["wide"]()
-    with pytest.raises(ValueError, match="keeps its inputs in memory"):
+    with pytest.raises(ValueError, match="runs=2 would need about"):
         train(rule, blobs, runs=2)
     assert_same(find(rule), find(zoo()["wide"]()), 0)
 
