@@ -48,7 +48,7 @@ class OtherSlope(Activation):
     """The activation `F`, with a wrong F′."""
 
     def __init__(self, F: Activation) -> None:
-        self.F, self.bounds = F, F.bounds
+        self.F, self.bounds, self.steepness = F, F.bounds, F.steepness
 
     def __call__(self, z: Array) -> Array:
         return self.F(z)

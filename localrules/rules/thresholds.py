@@ -1,6 +1,5 @@
 """Thresholds: the helper that keeps tanh units apart when a rule has no F′."""
 
-from localrules.activations import Tanh
 from localrules.backend import Array, namespace
 from localrules.network import Network
 from localrules.rules.phases import Helper
@@ -19,7 +18,7 @@ class Thresholds(Helper):
     def adapt(self, net: Network, x: Array) -> None:
         H = net.activities(x, learning=False, top=False)
         for layer, h in zip(net.layers[:-1], H[1:], strict=True):
-            if isinstance(layer.activation, Tanh) and layer.has_bias and not layer.homeostasis:
+            if layer.activation.bounds == (-1, 1) and layer.has_bias and not layer.homeostasis:
                 mean = layer.total(h) / (h.shape[-2] * layer.places)
                 levels = namespace(h).linspace(-SPREAD, SPREAD, mean.shape[-1], dtype=h.dtype)
                 layer.bias += 0.5 * (levels - mean)
