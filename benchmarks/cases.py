@@ -8,6 +8,7 @@ import numpy as np
 from localrules import SGD, Adam, datasets, mlp, rules, sequential
 from localrules.build import dense_layers, with_dropout
 from localrules.layers import Conv, Dense, Flatten, MaxPool
+from localrules.state import find
 from localrules.tourbillon import StackedAutoencoder, Tourbillon
 from localrules.training import Optimiser
 
@@ -28,6 +29,15 @@ class Case(NamedTuple):
         return datasets.from_arrays(x[:rows], y[:rows], x[rows:], y[rows:], scale=False)
 
 
+def bare(rule):
+    """Without the helpers that a rule adds to its equation, which the PyTorch peers lack."""
+    for own in find(rule, lambda part: isinstance(part, rules.Rule)):
+        for name, value in vars(own).items():
+            if isinstance(value, rules.Helper):
+                setattr(own, name, None)
+    return rule
+
+
 def dense(size, hidden, hinges, rows):
     top, alone = [784, *hidden, 10], [784, *hidden]
     makers = {
@@ -42,7 +52,7 @@ def dense(size, hidden, hinges, rows):
         "tourbillon": lambda: Tourbillon(mlp([784, *hinges, 10])),
         "stacked-autoencoder": lambda: StackedAutoencoder(mlp([784, *hinges, 10])),
     }
-    cases = {name: Case(make, rows) for name, make in makers.items()}
+    cases = {name: Case(lambda make=make: bare(make()), rows) for name, make in makers.items()}
     dropped = with_dropout(dense_layers(top, "relu", "softmax"), 0.2, 0.2)
     cases["backprop+dropout"] = Case(lambda: rules.Backprop(sequential(784, dropped)), rows)
     cases["backprop+adam"] = Case(makers["backprop"], rows, optimiser=Adam())

@@ -108,8 +108,8 @@ def test_the_history_says_what_the_runs_shared(blobs):
 
 
 def test_settings_changed_after_a_rule_was_made_are_those_of_every_run(blobs):
-    edited = rules.DirectFeedbackAlignment(mlp([36, 8, 3]), slope=False)
-    made = rules.DirectFeedbackAlignment(mlp([36, 8, 3]), slope=True)
+    edited = rules.DirectFeedbackAlignment(mlp([36, 8, 3], "relu"), slope=False)
+    made = rules.DirectFeedbackAlignment(mlp([36, 8, 3], "relu"), slope=True)
     edited.slope = True
     train(edited, blobs, 1, runs=2), train(made, blobs, 1, runs=2)
     assert_same(find(edited), find(made), 0)

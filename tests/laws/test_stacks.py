@@ -51,10 +51,10 @@ def test_an_asynchronous_step_touches_one_autoencoder(xp, problem):
 
 def test_upper_rates_ramp_up_and_the_lowest_does_not(blobs):
     trainer = Trainer(stack([36, 5, 4], order="asynchronous", ramp=0.5), SGD(0.1))
-    memory, factors = trainer.progress.memories[0], []
+    factors = []
     for _ in range(2):  # With two autoencoders, each gets half an epoch's batches in one epoch.
         for _ in trainer.batches(blobs, 150):
-            factors.append([trainer.factor(stage, memory) for stage in trainer.phase.stages])
+            factors.append([trainer.factor(stage) for stage in trainer.phase.stages])
     assert factors == [[1, 0], [1, 0.5], [1, 1], [1, 1]]
 
 
