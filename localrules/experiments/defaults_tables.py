@@ -11,7 +11,49 @@ from localrules.tables import markdown
 FOLDER = RECORDED / "defaults"
 TOYS = ["XOR", "rings"]
 FALL, MARGIN, SOLVED, NEAR_PCA = 0.035, 0.03, 0.9, 0.1
-LIMITS: dict[str, tuple[list[str], str]] = {}
+ALL = list(PROBLEMS)
+NARROW = ["narrow", "clothes, long"]
+LIMITS: dict[str, tuple[list[str], str]] = {
+    "direct feedback, ReLU": (["rings"], "solves the rings, but can then slip by a few rows."),
+    "Forward-Forward": (["short", "long"], "starts slowly, and is weak with so few units."),
+    "Forward-Forward, ReLU": (["deep", "short", "long"], "is the same, and loses with depth."),
+    "scoring": (["XOR"], "gets only part of XOR on some seeds, with 16 units."),
+    "firing rate": (
+        ALL,
+        "cannot do XOR or the rings, and seldom beats a linear readout at these widths: each unit "
+        "is a linear classifier that learns alone.",
+    ),
+    "target projection": (
+        ["narrow", "short", *TOYS],
+        "cannot do XOR or the rings: its hidden units never hear an error.",
+    ),
+    "node perturbation": (
+        ["narrow", "deep", "short", "long", "offset", "clothes", "clothes, long"],
+        "is too noisy to beat a linear readout on images in this many steps.",
+    ),
+    "weight perturbation": (ALL, "is noisier still. It beats a linear readout only on the tables."),
+    "Oja": (
+        ALL,
+        "cannot do XOR or the rings, and loses to a linear readout on images. It finds principal "
+        "components with no labels, and needs centred inputs, which `mlp` does not give it.",
+    ),
+    "Tourbillon": (NARROW, "loses to raw pixels with a hinge of 16 or 32, which sees no labels."),
+    "Tourbillon, asynchronous": (NARROW, "does too."),
+    "stacked autoencoders": (["narrow", "XOR"], "do too at 16, and their top can slip on XOR."),
+    "fine-tuned Tourbillon": (NARROW, "wins back only part of that loss."),
+    "spiking Tourbillon": (
+        ALL,
+        "does not beat a linear readout, nor solve the toys: a count of 8 spikes is a coarse and "
+        "noisy number.",
+    ),
+    "recirculation": (
+        ["deep", "short"],
+        "is far from PCA with seven hidden layers, or in 2 epochs.",
+    ),
+    "backprop autoencoder": (["deep"], "is short of PCA with seven hidden layers too."),
+    "feedback alignment autoencoder": (["deep", "short"], "fares like recirculation."),
+    "stack with no top": (["short"], "needs more than 2 epochs, but copes with depth."),
+}
 """For a rule, the problems on which it is known to fall short, and why."""
 
 

@@ -20,6 +20,10 @@ class FeedbackAlignment(Backprop):
     def __init__(self, net: Network, seed: int = 0) -> None:
         super().__init__(net, seed)
         self.feedback = [self.random(*layer.weight.mT.shape) for layer in net.layers[1:]]
+        if self.optimiser == "normalised" and len(net.layers) == 2:
+            # An encoder that outruns its decoder leaves it no time to align.
+            encoder, decoder = autoencoder_optimiser(net)[1]
+            self.rate = [encoder / 10, decoder]
 
     def way_back(self, i: int) -> Array:
         return self.feedback[i - 2]
