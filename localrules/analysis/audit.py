@@ -105,16 +105,19 @@ class Audit(dict[str, dict[str, Finding]]):
         return "\n".join(page)
 
 
-def audit(subjects: MakeRule | Rule | Mapping[str, MakeRule | Rule] | None = None) -> Audit:
+def audit(
+    subjects: MakeRule | Rule | Mapping[str, MakeRule | Rule] | None = None, seed: int = 0
+) -> Audit:
     """Find by experiment which objections to backprop a rule escapes. By default, all of ours.
 
     A subject is a function from a network to a rule, such as its class, which is tried on a small
     tanh network of four layers. Or it is a rule, which is tried just as it is, on copies.
+    `seed` picks the batches and networks, and should not change a verdict.
     """
     if subjects is None:
-        return Audit({name: examine(make)[1] for name, make in OURS.items()}, PAPER)
+        return Audit({name: examine(make, seed)[1] for name, make in OURS.items()}, PAPER)
     if isinstance(subjects, Mapping):
-        findings = {str(name): examine(subject)[1] for name, subject in subjects.items()}
+        findings = {str(name): examine(subject, seed)[1] for name, subject in subjects.items()}
     else:
-        findings = dict([examine(subjects)])
+        findings = dict([examine(subjects, seed)])
     return Audit(findings, {name: PAPER[name] for name in findings if name in PAPER})

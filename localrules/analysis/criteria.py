@@ -1,5 +1,6 @@
 """Tourbillon's eight objections to backprop, each as an experiment that ends in a finding."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -23,23 +24,62 @@ class Finding(NamedTuple):
     """True if the rule says so itself, as no experiment on its terms can tell."""
 
 
+def worst(findings: list[Finding]) -> Finding:
+    """One failure is enough. An experiment that could not tell counts only if none could."""
+    return min(
+        findings, key=lambda finding: [NONE, PARTIAL, FULL, UNDECIDED].index(finding.verdict)
+    )
+
+
+def judge(criterion: str, benches: list[Bench]) -> Finding:
+    """The worst finding on any bench. Only a live update can clear a rule."""
+    findings = []
+    for bench in benches:
+        finding = CRITERIA[criterion](bench)
+        if finding.verdict == NONE:
+            return finding
+        if bench.idle and criterion != "Spikes":
+            finding = Finding(UNDECIDED, f"no batch that was tried updates {listed(bench.idle)}")
+        findings.append(finding)
+    return worst(findings)
+
+
 def listed(layers: list[int]) -> str:
     numbers = ", ".join(str(i + 1) for i in layers)
     return f"layers {numbers}" if len(layers) > 1 else f"layer {numbers}"
 
 
 def weight_transport(bench: Bench) -> Finding:
-    layers, felt = bench.rule.layers, bench.rows_felt()
-    read = [i for i, rows in enumerate(felt) if rows and any(bench.changes(bench.shift(i, rows)))]
+    # A rule may read the weights only now and then, so it is also watched over several calls.
+    return worst([transport_on(bench), transport_on(bench.over(6))])
+
+
+def transport_on(bench: Bench) -> Finding:
+    layers, felt, logs = bench.rule.layers, bench.rows_felt(), bench.products()[0]
+    # If the passes fill a layer's inputs, no change of its weights can go unfelt.
+    blind = [i for i, rows in enumerate(felt) if rows and fills_its_space(np.concatenate(rows))]
+    read = [
+        i
+        for i, rows in enumerate(felt)
+        if (logs[i].backwards if i in blind else rows and any(bench.changes(bench.shift(i, rows))))
+    ]
     probe = "weight changes that no forward pass feels"
     if read:
         verdict = NONE if len(read) >= bench.depth - 1 else PARTIAL
-        return Finding(verdict, f"{probe} move updates, so it reads Wᵀ of {listed(read)}")
+        seen = "it multiplies by the transpose" if blind else f"{probe} move updates"
+        return Finding(verdict, f"{seen}, so it reads Wᵀ of {listed(read)}")
     held = [array for array in find(bench.rule) if not any(array is o.weight for o in layers)]
     copied = [i for i, layer in enumerate(layers) if any(same(a, layer.weight) for a in held)]
     if copied:
         return Finding(NONE, f"it starts with a copy of the weights of {listed(copied)}")
+    untested = [i for i in blind if 0 < i < bench.depth]
+    if untested:
+        return Finding(UNDECIDED, f"its many passes feel every change to {listed(untested)}")
     return Finding(FULL, f"{probe} move no update")
+
+
+def fills_its_space(rows: np.ndarray) -> bool:
+    return bool(np.linalg.matrix_rank(rows, rtol=1e-12) == rows.shape[1])
 
 
 def same(array: np.ndarray, weight: np.ndarray) -> bool:
@@ -55,8 +95,8 @@ def slope(bench: Bench) -> Finding:
     if moved := np.flatnonzero(bench.changes(swap)).tolist():
         return Finding(NONE, f"a wrong F′, with the same F, moves the update of {listed(moved)}")
     for value in (1.0, -1.0):  # A slope written out by hand is still zero where F is flat.
-        pinned, free = np.array_split(abs(bench.first_post(Pinned(value))), 2, axis=-1)
-        if pinned.max() < 1e-12 < free.max():
+        pinned, free = np.array_split(bench.first_post(Pinned(value)), 2, axis=-1)
+        if pinned.max() < 1e-9 * free.max():
             return Finding(NONE, f"units held at {value:+.0f}, where F is flat, get no update")
     return Finding(FULL, "a wrong F′ moves no update, and saturated units still learn")
 
@@ -89,7 +129,8 @@ def locality(bench: Bench) -> Finding:
 
 def clock(bench: Bench) -> Finding:
     logs, others = bench.products(phase=0)
-    forward = max(1, *(sum(map(len, log.forwards)) // len(bench.x) for log in logs[: bench.depth]))
+    rows = max(sum(map(len, log.forwards)) for log in logs[: bench.depth])
+    forward = max(1, math.ceil(rows // len(bench.x) / bench.calls))
     others += sum(len(log.forwards) for log in logs[bench.depth :])
     # After a single pass, anything that a layer knows of those above must have been sent back.
     back = any(log.backwards for log in logs) or bool((others or forward == 1) and reach(bench))

@@ -12,22 +12,22 @@ MakeRule: TypeAlias = Callable[[Network], Rule]
 WIDTH = 32
 
 
-def specimen(kind: str) -> Network:
+def specimen(kind: str, seed: int = 0) -> Network:
     """A network of four layers, deep enough to tell near from far."""
     if kind == "autoencoder":
-        return autoencoder([WIDTH] * 5, dtype="float64")
+        return autoencoder([WIDTH] * 5, seed=seed, dtype="float64")
     top = (10, "softmax") if kind == "classifier" else (24, "tanh")
-    return mlp([*[WIDTH] * 4, top[0]], "tanh", top[1], dtype="float64")
+    return mlp([*[WIDTH] * 4, top[0]], "tanh", top[1], seed, dtype="float64")
 
 
-def suitable(make_rule: MakeRule) -> tuple[str, Rule]:
+def suitable(make_rule: MakeRule, seed: int = 0) -> tuple[str, Rule]:
     """The first kind of network that `make_rule` takes, and the rule on one such."""
     if isinstance(make_rule, Rule) or not callable(make_rule):
         raise TypeError("Pass a function from a network to a rule, such as the rule's class.")
     refusals = []
     for kind in ("classifier", "hidden", "autoencoder"):
         try:
-            rule = make_rule(specimen(kind))
+            rule = make_rule(specimen(kind, seed))
         except ValueError as error:
             refusals.append(f"\n  {kind}: {error}")
             continue

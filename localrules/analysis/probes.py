@@ -3,45 +3,20 @@
 import copy
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from localrules.activations import Activation, Tanh
 from localrules.analysis.plain_network import adapt_all
 from localrules.analysis.probe_networks import MakeRule, specimen, suitable
+from localrules.analysis.watching import Log, Watched
 from localrules.backend import Array
 from localrules.layers import JointDecay, Term
 from localrules.rules import Rule
 from localrules.rules.defaults import is_dense
 from localrules.rules.prediction import reconstructs
 from localrules.state import copy_with
-
-
-class Log(NamedTuple):
-    """The rows that were multiplied into a matrix, and into its transpose."""
-
-    forwards: list[np.ndarray]
-    backwards: list[np.ndarray]
-
-
-class Watched(np.ndarray):
-    """A matrix that keeps a `Log`."""
-
-    log: Log | None = None
-    forwards: tuple[int, ...] = ()
-
-    def __array_finalize__(self, parent: Any) -> None:
-        if isinstance(parent, Watched) and np.may_share_memory(self, parent):
-            self.log, self.forwards = parent.log, parent.forwards
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *args: Any, **kwargs: Any) -> Any:
-        plain = [np.asarray(arg) if isinstance(arg, Watched) else arg for arg in args]
-        if ufunc is np.matmul and args[1] is self and self.log and self.ndim == 2:
-            self.log[self.strides != self.forwards].append(np.atleast_2d(plain[0]).copy())
-        if "out" in kwargs:
-            kwargs["out"] = tuple(map(np.asarray, kwargs["out"]))
-        return getattr(ufunc, method)(*plain, **kwargs)
 
 
 class OtherSlope(Activation):
@@ -84,16 +59,18 @@ Edit: TypeAlias = Callable[[Rule], object]
 
 
 class Bench:
-    """A rule with one small batch, and the updates that it gives when nothing is changed."""
+    """A rule with one small batch, and the updates that it gives when nothing is changed.
 
-    def __init__(self, rule: Rule, ways: Sequence[Callable[[], Rule]]) -> None:
+    An update of zero cannot move, so it would pass every experiment. The bench therefore looks for
+    a batch on which every layer learns. For a rule that rests or lags, it adds up several `calls`.
+    """
+
+    def __init__(self, rule: Rule, ways: Sequence[Callable[[], Rule]], seed: int = 0) -> None:
         """Each of `ways` gives a rule like `rule`. The first that always does is used."""
-        self.rule, self.rng, self.depth = rule, np.random.default_rng(0), len(rule.net.layers)
-        self.x = self.rng.random((2, rule.net.n_in))
-        self.target = self.x if reconstructs(rule) else np.eye(2, rule.outputs)
+        self.rule, self.rng, self.depth = rule, np.random.default_rng(seed), len(rule.net.layers)
         for fresh in ways:
             self.fresh: Callable[[], Rule] = fresh
-            self.baseline = self.updates()
+            self.find_live_batch()
             if not any(self.changes()):
                 return
         raise ValueError(
@@ -102,15 +79,43 @@ class Bench:
         )
 
     @classmethod
-    def for_rule(cls, rule: Rule) -> "Bench":
-        return cls(rule, [lambda: copy.deepcopy(rule)])
+    def for_rule(cls, rule: Rule, seed: int = 0) -> "Bench":
+        return cls(rule, [lambda: copy.deepcopy(rule)], seed)
 
     @classmethod
-    def for_maker(cls, make_rule: MakeRule) -> "Bench":
+    def for_maker(cls, make_rule: MakeRule, seed: int = 0) -> "Bench":
         # Making the rule anew keeps any link through a function, which a copy would cut.
         # But a rule that draws its matrices with no seed repeats itself only as a copy.
-        kind, rule = suitable(make_rule)
-        return cls(rule, [lambda: make_rule(specimen(kind)), lambda: copy.deepcopy(rule)])
+        kind, rule = suitable(make_rule, seed)
+        return cls(
+            rule, [lambda: make_rule(specimen(kind, seed)), lambda: copy.deepcopy(rule)], seed
+        )
+
+    def find_live_batch(self) -> None:
+        outputs = self.rule.outputs
+        for self.calls in [1] * 6 + [4] * 12 + [16] * 12:
+            self.x = self.rng.random((2, self.rule.net.n_in))
+            one_hot = np.eye(outputs)[np.resize(self.rng.permutation(outputs), 2)]
+            self.target = self.x if reconstructs(self.rule) else one_hot
+            self.baseline = self.updates()
+            if not self.idle:
+                return
+
+    @property
+    def idle(self) -> list[int]:
+        """The layers of the network that get no update."""
+        return [i for i in range(self.depth) if not np.any(self.baseline[i])]
+
+    def over(self, calls: int) -> "Bench":
+        """The same bench, with each update added up over at least this many calls."""
+        longer = copy.copy(self)
+        longer.calls = max(calls, self.calls)
+        longer.baseline = longer.updates()
+        return longer
+
+    def ask(self, learner: Any, target: Array = None) -> list[Term]:
+        target = self.target if target is None else target
+        return [term for _ in range(self.calls) for term in learner.terms(self.x, target)]
 
     def edited(self, edit: Edit | None = None, adapt: bool = True) -> Rule:
         rule = self.fresh()
@@ -127,7 +132,7 @@ class Bench:
         """The terms of each plastic layer, from a fresh rule after `edit`."""
         with np.errstate(all="ignore"):
             rule = self.edited(edit)
-            terms = rule.terms(self.x, self.target if target is None else target)
+            terms = self.ask(rule, target)
         return [[term for term in terms if term.layer is layer] for layer in rule.layers]
 
     def updates(self, edit: Edit | None = None, target: Array = None) -> Any:
@@ -155,7 +160,7 @@ class Bench:
             log.forwards.clear()
             log.backwards.clear()
         learner = spy if phase is None else spy.phases()[phase].stages[0]
-        for term in learner.terms(self.x, self.target):
+        for term in self.ask(learner):
             update_of(term)  # A decay may have products of its own.
         own = [logs.pop(id(layer.weight), Log([], [])) for layer in rule.layers]
         return own, sum(len(log.forwards + log.backwards) for log in logs.values())
@@ -176,11 +181,12 @@ class Bench:
         ]
 
     def first_post(self, activation: Tanh) -> np.ndarray:
-        """The first layer's post in its first term, when that layer has `activation`."""
+        """The size of the first layer's post in its first live term, if it has `activation`."""
         rule = self.edited()
         first = rule.net.layers[0]
         first.activation = activation
-        return next((t.post for t in rule.terms(self.x, self.target) if t.layer is first), self.x)
+        posts = [term.post for term in self.ask(rule) if term.layer is first]
+        return abs(next((post for post in posts if post.any()), self.x))
 
     def shift(self, i: int, unfelt_by: Sequence[np.ndarray] = ()) -> Edit:
         """An edit that changes layer i's weights at random, but not the drive of `unfelt_by`."""

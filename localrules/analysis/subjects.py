@@ -5,10 +5,11 @@ would look local. There a deeper twin with the same settings stands in, and the 
 """
 
 import copy
+from functools import partial
 
 import numpy as np
 
-from localrules.analysis.criteria import CRITERIA, FULL, NONE, PARTIAL, UNDECIDED, Finding
+from localrules.analysis.criteria import CRITERIA, FULL, NONE, PARTIAL, UNDECIDED, Finding, judge
 from localrules.analysis.probe_networks import MakeRule
 from localrules.analysis.probes import Bench
 from localrules.layers import Part
@@ -19,34 +20,40 @@ from localrules.rules.defaults import is_dense
 from localrules.state import PLAIN, arrays_by_path, copy_with, spelt
 from localrules.training.seeds import as_drawn, require_copyable, twin
 
+BENCHES = 2
+"""Each experiment is made on this many batches, each with a network of its own where it can be."""
 ON_A_TWIN = "on a tanh network of four layers, as this rule's own cannot tell"
 
 
-def examine(subject: MakeRule | Rule) -> tuple[str, dict[str, Finding]]:
+def examine(subject: MakeRule | Rule, seed: int = 0) -> tuple[str, dict[str, Finding]]:
     """The subject's name, and its finding for each criterion."""
+    seeds = range(BENCHES * seed, BENCHES * (seed + 1))
     if isinstance(subject, Rule):
-        return subject.name, examine_itself(subject)
-    bench = Bench.for_maker(subject)
-    return bench.rule.name, {name: experiment(bench) for name, experiment in CRITERIA.items()}
+        return subject.name, examine_itself(subject, seeds)
+    benches = [Bench.for_maker(subject, own) for own in seeds]
+    return benches[0].rule.name, {name: judge(name, benches) for name in CRITERIA}
 
 
-def examine_itself(rule: Rule) -> dict[str, Finding]:
+def examine_itself(rule: Rule, seeds: range) -> dict[str, Finding]:
     require_copyable(rule, "for the audit")
     rule = rule.run(0) if rule.net.runs else rule
-    bench, findings = Bench.for_rule(in_float64(rule)), {}
-    deeper: Bench | None = None
-    for name, experiment in CRITERIA.items():
-        own = experiment(bench) if bench.depth >= fewest_layers(name) else None
-        if own and (own.verdict == NONE or can_clear(name, bench)):
+    precise, findings = in_float64(rule), {}
+    benches = [Bench.for_rule(precise, seed) for seed in seeds]
+    deeper: list[Bench] = []
+    for name in CRITERIA:
+        own = judge(name, benches) if benches[0].depth >= fewest_layers(name) else None
+        if own and (own.verdict == NONE or can_clear(name, benches[0])):
             findings[name] = own
             continue
         try:
-            deeper = deeper or Bench.for_maker(lambda net: with_the_same_settings(rule, net))
+            deeper = deeper or [
+                Bench.for_maker(partial(with_the_same_settings, rule), seed) for seed in seeds
+            ]
         except (ValueError, TypeError) as error:
             reason = f"this network cannot tell, and no deeper one could be made: {error}"
             findings[name] = Finding(UNDECIDED, reason)
             continue
-        findings[name] = judged_with_twin(rule, own, experiment(deeper))
+        findings[name] = judged_with_twin(rule, own, judge(name, deeper))
     return findings
 
 
