@@ -18,10 +18,10 @@ class Activation:
     """The largest slope. A flatter function can take a larger step."""
 
     def __call__(self, z: Array) -> Array:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define __call__(self, z).")
 
     def slope(self, h: Array) -> Array:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must define slope(self, h).")
 
     def connected(self, rng: "np.random.Generator", dtype: np.dtype) -> "Activation":
         """What one new layer uses. An activation that has a state gives a fresh copy."""
@@ -82,6 +82,12 @@ class Softmax(Activation):
         # The floor keeps denormal numbers, which slow a CPU, out of the errors.
         e = xp.exp(xp.maximum(z - z.max(axis=-1, keepdims=True), -40))
         return e / e.sum(axis=-1, keepdims=True)
+
+    def slope(self, h: Array) -> Array:
+        raise NotImplementedError(
+            "The top layer's softmax has no F′ of its own: its post is simply target − output. If "
+            "you meant the layer below, its number is one less."
+        )
 
 
 ACTIVATIONS = {repr(F): F for F in (Linear(), Tanh(), Sigmoid(), ReLU(), Softmax())}

@@ -138,24 +138,36 @@ class Activities(list[Array]):
 
     def forward(self, i: int, h: Array) -> Array:
         """What would reach layer i's synapses if H[i - 1] were `h`, with this pass's dropout."""
+        self.layer(i, "forward")
         for step, memo in zip(self.net.steps[i - 1], self.memos[i - 1], strict=True):
             h = step.again(h, memo)
         return h
 
     def slope(self, i: int) -> Array:
         """F′ of layer i."""
-        return self.net.layers[i - 1].activation.slope(self[i])
+        return self.layer(i, "slope").activation.slope(self[i])
 
     def back(self, i: int, post: Array, feedback: Array) -> Array:
         """Send layer i's `post` down to H[i - 1] through `feedback`, shaped like its Wᵀ."""
-        error = self.net.layers[i - 1].back(post, feedback)
+        error = self.layer(i, "back").back(post, feedback)
         for step, memo in zip(self.net.steps[i - 1][::-1], self.memos[i - 1][::-1], strict=True):
             error = step.back(error, memo)
         return error
 
     def terms(self, posts: Sequence[Array]) -> list[Term]:
         """Each layer's term, from this pass's pre and one post for each layer, bottom to top."""
+        posts = list(posts)
+        if len(posts) != len(self.pre):
+            raise ValueError(f"H.terms got {len(posts)} posts for {len(self.pre)} layers.")
         return [Term(*parts) for parts in zip(self.net.layers, self.pre, posts, strict=True)]
+
+    def layer(self, i: int, asker: str) -> Layer:
+        if not 1 <= i <= len(self.pre):
+            raise IndexError(
+                f"H.{asker} got layer number {i}, but the layers are 1 to {len(self.pre)}. H[0] is "
+                "the input, and layer i, with activity H[i], is net.layers[i - 1]."
+            )
+        return self.net.layers[i - 1]
 
 
 def adapt_helpers(parts: Sequence[Part], x: Array) -> None:

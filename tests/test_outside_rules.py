@@ -45,6 +45,7 @@ def test_each_is_short_and_uses_no_private_name(written):
 
 
 def test_softhebb_finds_the_clusters_with_weights_of_length_one(blobs):
+    check_rule(SoftHebb, examples=5)
     parts = [Centre(), Dense(12, "relu", bias=False), Dense(3, "softmax")]
     rule = SoftHebb(sequential(36, parts))
     assert train(rule, blobs, 100, batch_size=16)["test_accuracy"][-1] > 0.95
@@ -56,7 +57,7 @@ def test_softhebb_finds_the_clusters_with_weights_of_length_one(blobs):
 
 
 def test_a_bandit_learns_digits_from_reward_alone(digits):
-    check_rule(Bandit, examples=5, exempt=["hidden layers learn"])
+    check_rule(Bandit, examples=5)
     assert train(Bandit(mlp([784, 30, 10])), digits, 8)["test_accuracy"][-1] > 0.75
 
 

@@ -2,6 +2,7 @@
 
 from localrules.rules.backprop import Backprop
 from localrules.rules.base import Rule
+from localrules.rules.defaults import require_dense
 from localrules.rules.feedback import DirectFeedbackAlignment, FeedbackAlignment
 from localrules.rules.forward_forward import ForwardForward
 from localrules.rules.kolen_pollack import KolenPollack
@@ -35,4 +36,5 @@ __all__ = [
     "SignSymmetry",
     "Stage",
     "WeightPerturbation",
+    "require_dense",
 ]

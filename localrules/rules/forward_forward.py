@@ -51,6 +51,8 @@ class ForwardForward(Rule):
         super().__init__(net, seed)
         require_dense(self)
         self.sharpness, self.hard, self.paired, self.printed = sharpness, hard, paired, printed
+        if printed:
+            self.exempt = self.exempt | {"each layer helps": "as printed, it does not learn"}
         self.readout = isinstance(net.layers[-1].activation, Softmax)
         self.hidden = net.layers[:-1] if self.readout else net.layers
         if not self.hidden:

@@ -33,6 +33,8 @@ class DifferenceTargetPropagation(Rule):
         super().__init__(net, seed)
         require_dense(self)
         self.step, self.gradient, self.printed = step, gradient and not printed, printed
+        if printed:
+            self.exempt = self.exempt | {"each layer helps": "as printed, it does not learn"}
         self.jitter = Noise(lambda n: self.rng.normal(0, noise, n), net.dtype)
         self.inverses: list[Layer] = []  # inverses[i - 1] leads from H[i + 1] to H[i]
         inverted = net.layers[1:-1] if self.gradient else net.layers[1:]

@@ -1,8 +1,7 @@
 """Property tests for any rule. Needs Hypothesis, which the `test` and `lessons` extras install."""
 
 from localrules.testing import standin
-from localrules.testing.contract import check_rule
-from localrules.testing.properties import PROPERTIES
+from localrules.testing.contract import PROPERTIES, check_rule
 from localrules.testing.strategies import batches, convolutions, networks, problems, targets
 
 __all__ = [

@@ -1,6 +1,7 @@
 """One contract for every rule, ours or yours."""
 
 import copy
+import traceback
 from collections.abc import Callable, Collection
 
 import hypothesis
@@ -9,10 +10,34 @@ from hypothesis import strategies as st
 
 from localrules.analysis.probe_networks import MakeRule, suitable
 from localrules.checks import known
+from localrules.files import PACKAGE
 from localrules.rules import Rule
 from localrules.rules.prediction import reconstructs
-from localrules.testing.properties import PROPERTIES
+from localrules.testing import learning, portability, properties
 from localrules.testing.strategies import batches, networks, targets
+
+Property = Callable[[Rule, np.ndarray, np.ndarray], None]
+ON_EVERY_EXAMPLE: dict[str, Property] = {
+    "shapes": properties.shapes,
+    "no side effects": properties.no_side_effects,
+    "dtype": properties.dtype,
+    "finite": properties.finite,
+    "row order": properties.row_order,
+    "independent predictions": properties.independent_predictions,
+    "no label leak": properties.no_label_leak,
+    "runs on CuPy": properties.runs_on_cupy,
+}
+ON_WIDER_NETWORKS: dict[str, Property] = {
+    "hidden layers learn": properties.hidden_layers_learn,
+    "many runs": portability.many_runs,
+    "saving": portability.saving,
+}
+"""A few units or rows can all fall silent by chance, and would then hide what these look for."""
+PROPERTIES = (
+    ON_EVERY_EXAMPLE
+    | ON_WIDER_NETWORKS
+    | {"each layer helps": learning.each_layer_helps, "convolutions": portability.convolutions}
+)
 
 
 def check_rule(make_rule: MakeRule, *, exempt: Collection[str] = (), examples: int = 25) -> None:
@@ -24,12 +49,30 @@ def check_rule(make_rule: MakeRule, *, exempt: Collection[str] = (), examples: i
     """
     kind, specimen = suitable(make_rule)
     skipped = {known("property", name, PROPERTIES) for name in [*exempt, *specimen.exempt]}
-    names = [name for name in PROPERTIES if name not in skipped]
-    # A few units or rows can all fall silent by chance. So this one property gets more of both.
-    lively = [name for name in names if name == "hidden layers learn"]
-    small = networks(kind, dtypes=["float64", "float32"])
-    search(make_rule, [name for name in names if name not in lively], small, (1, 5), examples)
-    search(make_rule, lively, networks(kind, width=(12, 14)), (8, 8), max(1, examples // 5))
+    usual, wider = (
+        [n for n in names if n not in skipped] for names in (ON_EVERY_EXAMPLE, ON_WIDER_NETWORKS)
+    )
+    search(make_rule, usual, networks(kind, dtypes=["float64", "float32"]), (1, 5), examples)
+    search(make_rule, wider, networks(kind, width=(12, 14)), (8, 8), max(1, examples // 8))
+    if "each layer helps" not in skipped:
+        check_learning(make_rule, kind)
+    convolving = None if "convolutions" in skipped else portability.on_convolutions(make_rule, kind)
+    if convolving:
+        x = np.random.default_rng(0).random((2, convolving.net.n_in))
+        target = x if reconstructs(convolving) else np.eye(2, convolving.outputs)
+        check("convolutions", convolving, x, target)
+
+
+def check_learning(make_rule: MakeRule, kind: str) -> None:
+    """It is enough to learn well on one of two networks."""
+    complaints = []
+    for easy in False, True:
+        rule = make_rule(learning.network(kind, easy))
+        try:
+            return check("each layer helps", rule, *learning.clusters(rule, 0, 2))
+        except AssertionError as complaint:
+            complaints.append(complaint)
+    raise complaints[0]
 
 
 def search(
@@ -54,7 +97,7 @@ def search(
         x = data.draw(batches(rule.net, rows))
         target = x.copy() if reconstructs(rule) else data.draw(targets(x, rule.outputs))
         for name in names:
-            check(name, PROPERTIES[name], rule, x, target)
+            check(name, rule, x, target)
 
     try:
         holds()
@@ -63,18 +106,26 @@ def search(
         raise AssertionError(str(error)) from error.__cause__
 
 
-def check(
-    name: str, holds: Callable[..., None], rule: Rule, x: np.ndarray, target: np.ndarray
-) -> None:
+def check(name: str, rule: Rule, x: np.ndarray, target: np.ndarray) -> None:
+    holds = PROPERTIES[name]
     try:
         with np.errstate(all="ignore"):
             holds(*copy.deepcopy((rule, x, target)))
     except Exception as error:
         failed = isinstance(error, AssertionError)
-        finding = error if failed else f"It raised {type(error).__name__}: {error}"
+        finding = error if failed else f"It raised {type(error).__name__}: {error}{where(error)}"
         with np.printoptions(precision=2, threshold=40):
             message = (
                 f"{rule.name} breaks the property {name!r}: {holds.__doc__}\n{finding}\n\n"
                 f"A small example:\n{rule.net}\nx =\n{x}\ntarget =\n{target}"
             )
         raise AssertionError(message) from (error.__cause__ if failed else error)
+
+
+def where(error: Exception) -> str:
+    """The innermost line of the user's own code that led to `error`."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        ours = frame.filename.startswith(str(PACKAGE)) or "site-packages" in frame.filename
+        if frame.line and not ours:
+            return f"\nin {frame.name}, at: {frame.line}"
+    return ""

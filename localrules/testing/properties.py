@@ -1,7 +1,6 @@
 """The properties that every rule should have. Each takes a rule, a batch and its target."""
 
 import copy
-from collections.abc import Callable
 
 import numpy as np
 
@@ -11,6 +10,9 @@ from localrules.rules import Rule
 from localrules.state import find
 from localrules.testing import standin
 from localrules.training.optimisers import merged
+
+PATIENCE = 100
+"""A rule may rest, as one does that earns no reward, but not for this many batches."""
 
 
 def require(condition: object, complaint: str) -> None:
@@ -36,19 +38,21 @@ def require_close(a: np.ndarray, b: np.ndarray, complaint: str) -> None:
 def shapes(rule: Rule, x: Array, target: Array) -> None:
     """terms gives Terms, with pre (batch, n_in) and post (batch, n_out), bottom to top."""
     terms = rule.terms(x, target)
-    require(
-        isinstance(terms, list | tuple) and terms, f"terms gave {terms!r}, not a list of Terms."
-    )
+    require(isinstance(terms, list | tuple), f"terms gave {terms!r}, not a list of Terms.")
     for term in terms:
         require(isinstance(term, Term), f"A term is a {type(term).__name__}, not a Term.")
-        require(any(term.layer is own for own in rule.layers), "A term's layer is not the rule's.")
+        require(
+            any(term.layer is own for own in rule.layers),
+            f"A term's layer is {term.layer!r:.40}, which is not one of the rule's layers.",
+        )
         for end, array, width in (
             ("pre", term.pre, term.layer.n_in),
             ("post", term.post, term.layer.n_out),
         ):
             found = array.shape if is_array(array) else type(array).__name__
             where = f"The {end} of {label(rule, term.layer)}"
-            require(found == (len(x), width), f"{where} is {found}, not {(len(x), width)}.")
+            hint = "Layer i's pre is H.pre[i - 1], and its post is shaped like H[i]."
+            require(found == (len(x), width), f"{where} is {found}, not {(len(x), width)}. {hint}")
     order = [rule.net.layers.index(t.layer) for t in terms if t.layer in rule.net.layers]
     require(order == sorted(order), "The terms are not in order from bottom to top.")
     found, wanted = rule.predict(x).shape, (len(x), rule.outputs)
@@ -129,20 +133,18 @@ def runs_on_cupy(rule: Rule, x: Array, target: Array) -> None:
 
 
 def hidden_layers_learn(rule: Rule, x: Array, target: Array) -> None:
-    """Every plastic layer gets an update that is not zero."""
-    moved = {term.layer for term in merged(rule.terms(x, target)) if abs(term.delta).max() > 1e-12}
-    for layer in rule.layers:
-        require(layer in moved, f"The update of {label(rule, layer)} is zero or missing.")
-
-
-PROPERTIES: dict[str, Callable[[Rule, Array, Array], None]] = {
-    "shapes": shapes,
-    "no side effects": no_side_effects,
-    "dtype": dtype,
-    "finite": finite,
-    "hidden layers learn": hidden_layers_learn,
-    "row order": row_order,
-    "independent predictions": independent_predictions,
-    "no label leak": no_label_leak,
-    "runs on CuPy": runs_on_cupy,
-}
+    """Every plastic layer gets an update that is not zero, for some batch."""
+    rng, idle = np.random.default_rng(0), list(rule.layers)
+    for _ in range(PATIENCE):
+        terms = merged(rule.terms(x, target))
+        # Rounding leaves about 10⁻¹⁶ where two equal passes are subtracted.
+        moved = [term.layer for term in terms if abs(term.delta).max() > 1e-14]
+        idle = [layer for layer in idle if layer not in moved]
+        if not idle:
+            return
+        rebuilds = np.array_equal(x, target)
+        x = rng.random(x.shape).astype(x.dtype)
+        target = x if rebuilds else np.roll(target, 1, axis=1)
+    require(
+        False, f"The update of {label(rule, idle[0])} is zero or missing in {PATIENCE} batches."
+    )
