@@ -11,12 +11,15 @@ run_cell = functools.cache(grid.run_cell)
 CELLS = [cell for cell in grid.CELLS if cell[0] not in ("PCA", "linear readout")]
 
 
-@pytest.mark.parametrize("name, problem", [cell for cell in CELLS if not is_known(*cell)])
+@pytest.mark.parametrize("name, problem", CELLS)
 def test_a_default_ends_near_its_best_and_beats_its_baseline(name, problem, request):
     if problem not in defaults_tables.TOYS and not request.config.getoption("--grid"):
         pytest.skip("needs --grid")
     cell, baseline = run_cell(name, problem), run_cell(baseline_of(name), problem)
-    assert not falls_short(name, problem, cell, baseline["score"]), (cell, baseline)
+    if is_known(name, problem):  # It must still do no worse than the results say.
+        assert cell["score"] > defaults_tables.recorded("grid")[name, problem]["score"] - 0.1
+    else:
+        assert not falls_short(name, problem, cell, baseline["score"]), (cell, baseline)
 
 
 def test_every_recorded_shortfall_is_said_plainly():

@@ -16,7 +16,10 @@ NARROW = ["narrow", "clothes, long"]
 LIMITS: dict[str, tuple[list[str], str]] = {
     "direct feedback, ReLU": (["rings"], "solves the rings, but can then slip by a few rows."),
     "Forward-Forward": (["short", "long"], "starts slowly, and is weak with so few units."),
-    "Forward-Forward, ReLU": (["deep", "short", "long"], "is the same, and loses with depth."),
+    "Forward-Forward, ReLU": (
+        ["deep", "short", "long"],
+        "starts more slowly still, and loses with depth.",
+    ),
     "scoring": (["XOR"], "gets only part of XOR on some seeds, with 16 units."),
     "firing rate": (
         ALL,
@@ -38,8 +41,8 @@ LIMITS: dict[str, tuple[list[str], str]] = {
         "components with no labels, and needs centred inputs, which `mlp` does not give it.",
     ),
     "Tourbillon": (NARROW, "loses to raw pixels with a hinge of 16 or 32, which sees no labels."),
-    "Tourbillon, asynchronous": (NARROW, "does too."),
-    "stacked autoencoders": (["narrow", "XOR"], "do too at 16, and their top can slip on XOR."),
+    "Tourbillon, asynchronous": (NARROW, "loses in the same way."),
+    "stacked autoencoders": (["narrow", "XOR"], "lose at 16, and their top can slip on XOR."),
     "fine-tuned Tourbillon": (NARROW, "wins back only part of that loss."),
     "spiking Tourbillon": (
         ALL,
@@ -51,7 +54,10 @@ LIMITS: dict[str, tuple[list[str], str]] = {
         "is far from PCA with seven hidden layers, or in 2 epochs.",
     ),
     "backprop autoencoder": (["deep"], "is short of PCA with seven hidden layers too."),
-    "feedback alignment autoencoder": (["deep", "short"], "fares like recirculation."),
+    "feedback alignment autoencoder": (
+        ["deep", "short"],
+        "is short of PCA when deep, or in 2 epochs.",
+    ),
     "stack with no top": (["short"], "needs more than 2 epochs, but copes with depth."),
 }
 """For a rule, the problems on which it is known to fall short, and why."""
