@@ -100,7 +100,7 @@ for name, forgetting in {"the equation alone": 0, "with forgetting": None}.items
     history = train(rule, clothes, 60, schedule="constant", device=DEVICE, progress=False)
     ax.plot(range(1, 61), history["test_mse"], label=name)
 ax.axhline(pca, color="grey", linestyle=":", label="PCA, 16 components")
-ax.set(xlabel="epoch", ylabel="test MSE", ylim=(0, 0.06))
+ax.set(xlabel="epoch", ylabel="test MSE", ylim=(0, None))
 ax.legend(frameon=False)
 plt.show()
 

@@ -93,9 +93,9 @@ reproduce("tourbillon-figA1", SCALE, device=DEVICE)
 recorded("tourbillon-figA1")
 
 # %% [markdown]
-# Rule (b) learns, less well than (a). Rule (c) does not learn for us, with the rates that suit (a):
-# it never clearly beats the error of always answering with the mean image. The paper's Figure A.2
-# reports that very failure, and calls it mode collapse.
+# Rule (b) learns, less well than (a). Rule (c) hardly learns for us, with the rates that suit (a):
+# its error stays much nearer to that of always answering with the mean image than to (a)'s. The
+# paper's Figure A.2 reports a failure of this kind, and calls it mode collapse.
 
 # %%
 reproduce("tourbillon-figA2", SCALE, device=DEVICE)
@@ -104,9 +104,9 @@ reproduce("tourbillon-figA2", SCALE, device=DEVICE)
 recorded("tourbillon-figA2")
 
 # %% [markdown]
-# Notice the two kinds of failure. In one, the weights run away and the output saturates. In the
-# other, every input gives nearly the same blur. Which one you get depends on the data, the length
-# of the run and the encoder's sign. The blur is the paper's picture. Under (c) only the biases, whose
+# Notice the two kinds of failure. In one, the output is a distorted image, often of the wrong thing.
+# In the other, every input gives nearly the same blur. Which one you get depends on the length of
+# the run and on the encoder's sign. The blur is the paper's picture. Under (c) only the biases, whose
 # pre is always 1, still follow the delta rule, and the best that a bias can do is the mean.
 
 # %% [markdown]

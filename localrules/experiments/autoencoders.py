@@ -118,7 +118,8 @@ EXPERIMENTS = {
                     0.05 < v("rule (c)") < 0.1 or 0.05 < v("rule (c), encoder reversed") < 0.1
                 ),
                 lambda v: not 0.05 < v("rule (c)") < 0.1,
-                "With our rates it saturates, and collapses only with the encoder's sign reversed.",
+                "With our helpers it gives distorted images, and collapses only with the encoder's "
+                "sign reversed.",
             )
         ],
     ),

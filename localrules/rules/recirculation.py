@@ -36,7 +36,7 @@ class Recirculation(Rule):
         self.variant = known("variant", variant, ["a", "b", "c"])
         self.cycles = whole("cycles", cycles)
         if variant == "c" or (variant == "b" and cycles > 1):
-            self.exempt = {"each layer helps": "this variant does not learn to reconstruct"}
+            self.exempt = {"each layer helps": "this variant hardly learns to reconstruct"}
         if net.n_in != net.n_out:
             raise ValueError(
                 f"Recirculation feeds the output back in, but this network goes from {net.n_in} "
