@@ -10,6 +10,7 @@ from localrules.layers import Conv, Dense, Flatten, Part
 from localrules.network import Network
 from localrules.recipes import autoencoders
 from localrules.recipes.setup import Setup, classes, convolves
+from localrules.rules import Recirculation
 from localrules.tourbillon import FineTuned, SpikingTourbillon, Tourbillon, convert
 
 HINGES = (256, 128, 64, 64)
@@ -86,6 +87,8 @@ def spiking(
     rule = SpikingTourbillon(net, seed, ticks=ticks, poisson=poisson, top=top)
     for stage in rule.stages:
         stage.rule.rate = [0 if frozen else 6, 8]
+        if frozen and isinstance(stage.rule, Recirculation):
+            stage.rule.forgetting = None  # It would only cost an encoder that cannot drift.
     return Setup(rule, epochs=4)
 
 
