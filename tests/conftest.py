@@ -55,5 +55,6 @@ QUICK = ("test_trainer", "test_optimisers", "test_outside_rules", "test_errors",
 def pytest_collection_modifyitems(items):
     for item in items:
         a_law = item.path.parent.name == "laws" and "pytorch" not in item.path.stem
-        if a_law or item.path.stem in QUICK:
+        trains_for_long = "unlearns" in item.name
+        if (a_law or item.path.stem in QUICK) and not trains_for_long:
             item.add_marker(pytest.mark.quick)
