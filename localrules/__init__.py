@@ -1,7 +1,7 @@
 """Learning rules that a brain could run, with explicit pre- and post-synaptic terms."""
 
 import importlib
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from localrules import constraints, datasets, layers, rules
 from localrules.build import autoencoder, mlp, sequential
@@ -9,8 +9,10 @@ from localrules.datasets import one_hot
 from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules import Rule
-from localrules.saving import load, save
 from localrules.training import SGD, Adam, Diverged, History, Momentum, Trainer, train
+
+if TYPE_CHECKING:
+    from localrules.saving import load, save
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,10 +38,22 @@ __all__ = [
     "tourbillon",
     "train",
 ]
+ON_FIRST_USE = (
+    "analysis",
+    "experiments",
+    "plot",
+    "recipes",
+    "saving",
+    "sweeps",
+    "testing",
+    "tourbillon",
+)
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> Any:
     """Load the heavier parts on first use, so that the import stays quick."""
-    if name in ("analysis", "experiments", "plot", "recipes", "sweeps", "testing", "tourbillon"):
+    if name in ON_FIRST_USE:
         return importlib.import_module(f"localrules.{name}")
+    if name in ("load", "save"):
+        return getattr(importlib.import_module("localrules.saving"), name)
     raise AttributeError(f"module 'localrules' has no attribute {name!r}")

@@ -8,12 +8,11 @@ Any function from weights to weights will do, but only a subclass of `Constraint
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from localrules.backend import Array, move, namespace, to_host
+from localrules.backend import Array, is_array, move, namespace, to_host
 
 
 class Constraint:
@@ -27,8 +26,11 @@ class Constraint:
     def __call__(self, weight: Array) -> Array:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, weight).")
 
+    def __repr__(self) -> str:
+        settings = [f"{name}={value}" for name, value in vars(self).items() if not is_array(value)]
+        return f"{type(self).__name__}({', '.join(settings)})"
 
-@dataclass
+
 class Dale(Constraint):
     """Dale's law: a neuron excites all of its targets, or inhibits them all.
 
@@ -36,12 +38,12 @@ class Dale(Constraint):
     rest at 0 or below. A weight that would change its sign stops at 0.
     """
 
-    excitatory: float = 0.8
     by_neuron = True
 
-    def __post_init__(self) -> None:
-        if not 0 <= self.excitatory <= 1:
-            raise ValueError(f"Dale takes a share from 0 to 1, not {self.excitatory}.")
+    def __init__(self, excitatory: float = 0.8) -> None:
+        if not 0 <= excitatory <= 1:
+            raise ValueError(f"Dale takes a share from 0 to 1, not {excitatory}.")
+        self.excitatory = excitatory
 
     def __call__(self, weight: Array) -> Array:
         xp, count = namespace(weight), round(self.excitatory * weight.shape[-2])
@@ -71,22 +73,18 @@ class Mask(Constraint):
         return f"Mask({'×'.join(map(str, self.connected.shape))})"
 
 
-@dataclass
 class Bounds(Constraint):
     """Each weight stays between `low` and `high`."""
 
-    low: float = -math.inf
-    high: float = math.inf
-
-    def __post_init__(self) -> None:
-        if not self.low <= self.high:
-            raise ValueError(f"Bounds needs low ≤ high, not {self.low} and {self.high}.")
+    def __init__(self, low: float = -math.inf, high: float = math.inf) -> None:
+        if not low <= high:
+            raise ValueError(f"Bounds needs low ≤ high, not {low} and {high}.")
+        self.low, self.high = low, high
 
     def __call__(self, weight: Array) -> Array:
         return weight.clip(float(self.low), float(self.high))
 
 
-@dataclass
 class UnitNorm(Constraint):
     """The weights into each unit keep a length of 1."""
 

@@ -36,14 +36,17 @@ def is_closed(thing: object) -> bool:
 
 
 def children(thing: Any) -> list[tuple[Any, Any]]:
-    """What `thing` holds directly, each with its key, position or attribute name."""
+    """What `thing` holds directly, but for plain numbers and text, each with its key, position or
+    attribute name."""
     if is_closed(thing):
         return []
-    held = [(Attribute(name), part) for name, part in getattr(thing, "__dict__", {}).items()]
-    if isinstance(thing, dict):
-        return [*thing.items(), *held]
-    if isinstance(thing, SEQUENCES):
-        return [*enumerate(thing), *held]
+    held = []
+    if isinstance(thing, (dict, *SEQUENCES)):
+        items = thing.items() if isinstance(thing, dict) else enumerate(thing)
+        held = [(key, part) for key, part in items if not isinstance(part, PLAIN)]
+    for name, part in getattr(thing, "__dict__", {}).items():
+        if not isinstance(part, PLAIN):
+            held.append((Attribute(name), part))
     return held
 
 
@@ -65,8 +68,7 @@ def walk(thing: object, skip: Callable[[Any], bool] | None = None) -> list[tuple
         if not isinstance(part, tuple):  # A tuple cannot be edited, so each holder gets its own.
             searched.add(id(part))
         for key, child in children(part):
-            if not isinstance(child, PLAIN):
-                visit((*path, key), child)
+            visit((*path, key), child)
 
     visit((), thing)
     return found

@@ -12,7 +12,7 @@ from localrules.datasets.tables import Columns, by_name, channels_last, numbers
 from localrules.datasets.units import Units
 
 
-@dataclass
+@dataclass(eq=False)
 class Codec:
     """What a network keeps of its training data. Before any training, it changes nothing."""
 

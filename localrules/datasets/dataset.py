@@ -43,7 +43,7 @@ class Dataset:
         if self.y_train is None or self.y_test is None or self.y_train.ndim > 1:
             return None
         y = np.concatenate([self.y_train, self.y_test])
-        labels = np.unique(y)
+        labels = np.unique_counts(y).values  # It sorts, which beats the hashing of np.unique.
         if self.task or labels.dtype.kind not in "iuf":
             return None if self.task == "regress" else labels
         return None if (labels % 1).any() or len(labels) > max(20, len(y) / 2) else labels

@@ -1,6 +1,6 @@
 """What the readers of data files share."""
 
-from gzip import GzipFile
+from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -20,7 +20,7 @@ class DamagedFile(ValueError):
         return f"Cannot use {path}: {cause}. Move it away, and run `localrules fetch` for this set."
 
 
-def read_whole(file: IO[bytes] | GzipFile, path: Path) -> bytes:
+def read_whole(file: IO[bytes] | BufferedIOBase, path: Path) -> bytes:
     """All of `file`, unless it is too large, or is what a failed download leaves."""
     content = b"".join(islice(iter(lambda: file.read(2**20), b""), LARGEST_MIB + 1))
     if len(content) > LARGEST_MIB * 2**20:

@@ -12,7 +12,7 @@ Bounds = tuple[float, float]
 ANYWHERE = (-math.inf, math.inf)
 
 
-@dataclass
+@dataclass(eq=False)
 class Scaling:
     """x → (x − shift) / size, with one pair for all the columns or one for each."""
 

@@ -10,7 +10,7 @@ FAR = 20
 """Rows are refused only if most of them are this many times too large or too far off."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Units:
     """The range of the training rows: of each column, or for pixels of a typical image."""
 

@@ -155,9 +155,11 @@ class Layer(Part):
 
     def constrain(self) -> None:
         """Bring the weights back within the layer's `constraint`."""
+        if self.constraint is None:
+            return
         if isinstance(self.constraint, Constraint):
             self.weight[...] = self.constraint(self.weight)
-        elif self.constraint is not None:  # A plain function need not know about runs.
+        else:  # A plain function need not know about runs.
             for weight in self.weight if self.runs else [self.weight]:
                 weight[...] = self.constraint(weight)
 

@@ -9,7 +9,7 @@ from localrules.backend import Array, block_size, namespace
 from localrules.layers.base import Shape
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Patches:
     """Where a square kernel lands on an image, and the products over those places.
 

@@ -5,7 +5,6 @@ Several terms for one layer add up, and `added` gives their sum.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from localrules.backend import Array, is_array, namespace
@@ -79,11 +78,12 @@ class Trace:
         self.values = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Sum(Term):
     """Two terms for one layer that cannot be written as a single product."""
 
-    parts: tuple[Term, ...] = ()
+    def __init__(self, first: Term, second: Term) -> None:
+        super().__init__(first.layer, first.pre, first.post)
+        self.parts = first, second
 
     @property
     def delta(self) -> Array:
@@ -98,7 +98,7 @@ def added(first: Term, second: Term) -> Term:
     """One term whose ΔW is the sum of two terms' for the same layer. Plain terms become a single
     product, which is faster than two."""
     if not (is_plain(first) and is_plain(second)):
-        return Sum(first.layer, first.pre, first.post, parts=(first, second))
+        return Sum(first, second)
     if first.pre is second.pre:
         return Term(first.layer, first.pre, first.post + second.post)
     join, rows = namespace(first.pre).concatenate, first.pre.shape[-2] + second.pre.shape[-2]

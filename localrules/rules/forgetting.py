@@ -3,7 +3,7 @@
 import math
 
 from localrules.backend import Array, namespace
-from localrules.layers import Term
+from localrules.layers import Layer, Term
 from localrules.network import Network
 from localrules.rules.phases import Helper
 
@@ -13,6 +13,8 @@ LENGTH = 0.5
 """About how long it lets a hinge unit's weights grow."""
 ROWS = 16
 """It looks at this many rows of a batch, which is enough for a running mean."""
+SHORTEST_MEMORY, SQUARED_UNITS_PER_BATCH = 20, 40
+"""A mean of the error spans 20 batches, and one more for each 40 of the hinge's width squared."""
 
 
 class Forgetting(Helper):
@@ -47,12 +49,12 @@ class Forgetting(Helper):
 
     def adapt(self, net: Network, x: Array) -> None:
         H = net.activities(x[..., :ROWS, :], learning=False)
-        hinge = min(layer.n_out for layer in net.layers)
-        follow(self.squared_error, (H[0] - H[-1]) ** 2, batches=20 + hinge**2 / 40)
+        batches = SHORTEST_MEMORY + hinge_width(net.layers) ** 2 / SQUARED_UNITS_PER_BATCH
+        follow(self.squared_error, (H[0] - H[-1]) ** 2, batches)
         if not all(layer.homeostasis for layer in net.layers[:-1]):
             later = net.activities(H[-1], learning=False, top=False)
             for growth, h, h_later in zip(self.growth, H[1:-1], later[1:], strict=True):
-                follow(growth, (h - h_later) * h, batches=20)
+                follow(growth, (h - h_later) * h, SHORTEST_MEMORY)
 
     def applied_to(self, terms: list[Term]) -> list[Term]:
         """An autoencoder's terms, each with its decay."""
@@ -61,9 +63,13 @@ class Forgetting(Helper):
             if not term.layer.homeostasis:
                 decay = self.growth[i].clip(0, math.inf) / LENGTH**2
                 hidden[i] = Term(term.layer, term.pre, term.post, decay)
-        hinge = min(term.layer.n_out for term in terms)
+        hinge = hinge_width([term.layer for term in terms])
         gain = self.strength * top.layer.activation.steepness * (top.layer.n_out / hinge) ** 0.75
         return [*hidden, Term(top.layer, top.pre, top.post, gain * self.squared_error)]
+
+
+def hinge_width(layers: list[Layer]) -> int:
+    return min(layer.n_out for layer in layers)
 
 
 def follow(running_mean: Array, rows: Array, batches: float) -> None:

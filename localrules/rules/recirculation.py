@@ -6,7 +6,10 @@ from localrules.layers import Term
 from localrules.network import Network
 from localrules.rules.base import Rule
 from localrules.rules.defaults import autoencoder_optimiser, is_dense
-from localrules.rules.forgetting import STRENGTH, Forgetting
+from localrules.rules.forgetting import STRENGTH, Forgetting, hinge_width
+
+RATE_PER_UNIT, SLOWEST_DECODER, CATCH_UP = 1 / 32, 2, 6
+"""For the default rates. They were chosen on validation splits of MNIST and Fashion-MNIST."""
 
 
 class Recirculation(Rule):
@@ -46,10 +49,13 @@ class Recirculation(Rule):
         if self.optimiser == "normalised":
             self.optimiser = "settling"
             # A narrow hinge needs few steps, so its decoder can take smaller and steadier ones.
-            hinge = min(layer.n_out for layer in net.layers)
-            rates[-1] = min(rates[-1], max(2, hinge / 32))
+            rates[-1] = min(
+                rates[-1], max(SLOWEST_DECODER, RATE_PER_UNIT * hinge_width(net.layers))
+            )
             for i in range((len(rates) + 1) // 2, len(rates) - 1):
-                rates[i] *= 6  # The layers after the hinge must keep up with those before it.
+                rates[i] *= (
+                    CATCH_UP  # The layers after the hinge must keep up with those before it.
+                )
         self.rate = rates
         if forgetting is None:
             forgetting = STRENGTH if all(map(is_dense, net.layers)) else 0

@@ -5,7 +5,10 @@ as "net.layers.0.weight". The entry "graph" is JSON that describes everything el
 no code from the file and imports nothing: it makes only the kinds of object in `kinds`.
 """
 
+import json
 import os
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,8 @@ import numpy as np
 
 from localrules.files import replacing
 from localrules.rules import Rule
+from localrules.saving import format1
+from localrules.saving.graph import Reader, Refusal, Writer
 
 FORMAT = 2
 DAMAGE = (ValueError, LookupError, TypeError, OSError, EOFError, RuntimeError, MemoryError)
@@ -20,10 +25,6 @@ DAMAGE = (ValueError, LookupError, TypeError, OSError, EOFError, RuntimeError, M
 
 def save(rule: Rule, path: str | os.PathLike[str]) -> None:
     """Write `rule` to exactly `path`. A file that is there is replaced only by a complete one."""
-    import json  # These are imported on first use, so that `import localrules` stays quick.
-
-    from localrules.saving.graph import Writer
-
     if not isinstance(rule, Rule):
         raise TypeError(f"save takes the rule and then the path, not {type(rule).__name__} first.")
     writer = Writer(rule)
@@ -35,11 +36,6 @@ def save(rule: Rule, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Rule:
     """The rule that `save` wrote, on the CPU. Define a class of your own before you load it."""
-    import zipfile
-    import zlib
-
-    from localrules.saving.graph import Refusal
-
     with Path(path).expanduser().open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
@@ -53,11 +49,6 @@ def load(path: str | os.PathLike[str]) -> Rule:
 
 
 def read(archive: Any) -> Rule:
-    import json
-
-    from localrules.saving import format1
-    from localrules.saving.graph import Reader, Refusal
-
     version = int(archive["format"])
     if version > FORMAT:
         raise Refusal(f"it has format {version}, not {FORMAT}. Upgrade localrules")

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -95,7 +94,8 @@ def train(
     quiet = None if progress else True
     try:
         with tqdm(total=total, initial=done, desc=rule.name, leave=False, disable=quiet) as bar:
-            rule.to(xp)
+            if xp is not home:
+                rule.to(xp)
             loop.run(bar)
     except Diverged as error:
         call.history = error.history
@@ -107,7 +107,8 @@ def train(
         call.history.interrupted = True
         raise
     finally:
-        rule.to(home)
+        if xp is not home:
+            rule.to(home)
     call.history.interrupted = False
     state.end_call()
     return call.history.copy()
@@ -117,21 +118,24 @@ def array_module(rule: Rule) -> Any:
     return namespace(rule.net.layers[0].weight)
 
 
-@dataclass
 class Loop:
     """Runs what is left of `call`. It has no state of its own: that is all in the rule's record."""
 
-    rule: Rule
-    task: Task
-    call: Call
-    schedule: Schedule
-    instruments: Sequence[Instrument]
-    measure_every: int | None
-    started: float = field(default_factory=time.perf_counter)
+    def __init__(
+        self,
+        rule: Rule,
+        task: Task,
+        call: Call,
+        schedule: Schedule,
+        instruments: Sequence[Instrument],
+        measure_every: int | None,
+    ) -> None:
+        self.rule, self.task, self.call, self.schedule = rule, task, call, schedule
+        self.instruments, self.measure_every = instruments, measure_every
+        self.started = time.perf_counter() - call.history.get("seconds", [0])[-1]
 
     def run(self, bar: Any) -> None:
         call, phases = self.call, self.rule.phases()
-        self.started -= call.history.get("seconds", [0])[-1]
         for number in range(call.phase, len(phases)):
             phase, task = phases[number], self.task
             if phase.cache_inputs:

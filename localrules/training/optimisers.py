@@ -14,7 +14,7 @@ from localrules.layers.plasticity import added
 PerLayer: TypeAlias = float | Sequence[float]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Memory:
     """What an optimiser remembers of `layer`, which is number `position` in ``rule.layers``."""
 
@@ -67,10 +67,10 @@ class Optimiser:
 
     def update(self, memory: Memory, ΔW: Array, Δb: Array, factor: Array = 1) -> None:
         """Move a layer's weights and biases by the ΔW and Δb of its `scaled` term."""
-        layer, xp = memory.layer, namespace(ΔW)
+        layer = memory.layer
         W, b, Δb = layer.weight, layer.bias[..., None, :], Δb[..., None, :]  # b as a row of W.
         if len(memory.weight) != self.remembers:
-            memory.steps = 0
+            memory.steps, xp = 0, namespace(W)
             memory.weight = [xp.zeros_like(W) for _ in range(self.remembers)]
             memory.bias = [xp.zeros_like(b) for _ in range(self.remembers)]
         η = shaped_for(layer, self.rate_of(memory) * factor)
@@ -86,7 +86,9 @@ class Optimiser:
 
     def rate_of(self, memory: Memory) -> float:
         """The layer's rate at its next step."""
-        age = memory.steps / self.settle if self.settle else 0
+        if not self.settle:
+            return memory.own(self.rate)
+        age = memory.steps / self.settle
         return memory.own(self.rate) * (1 + 1 / (1 + age**2)) / 2
 
     def check_fits(self, layers: int) -> None:

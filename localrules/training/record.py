@@ -70,7 +70,7 @@ class Run:
         return self.shuffler.permutation(np.resize(rows, size))
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Call:
     """A call of `train` that has not finished: what it was asked for, and where it stands."""
 

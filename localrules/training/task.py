@@ -83,7 +83,7 @@ class Task:
         return self.notes[key]
 
     def take(self, inputs: Array, rows: Array) -> Array:
-        return inputs[rows]
+        return inputs[rows] if isinstance(rows, slice) else inputs.take(rows, axis=0)
 
     def batch(self, rows: Array) -> tuple[Array, Array]:
         """These training rows, and their targets."""

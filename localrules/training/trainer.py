@@ -128,11 +128,12 @@ def adapt_stage(stage: Stage, x: Array) -> None:
     for part in stage.frozen:
         x = part(x)
     adapt_helpers([*stage.helpers, *stage.rule.net.parts], x)
-    own = [helper for helper in vars(stage.rule).values() if isinstance(helper, Helper)]
-    for step in stage.helpers if own else []:
-        x = step(x)
-    for helper in own:
-        helper.adapt(stage.rule.net, x)
+    rules_own = [part for part in vars(stage.rule).values() if isinstance(part, Helper)]
+    if rules_own:  # They see what the rule's network will now be given.
+        for step in stage.helpers:
+            x = step(x)
+        for helper in rules_own:
+            helper.adapt(stage.rule.net, x)
 
 
 def only_phase(rule: Rule) -> Phase:
