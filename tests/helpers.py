@@ -135,7 +135,7 @@ def zoo(seed=0, dtype="float32"):
         "kolen-pollack": lambda: rules.KolenPollack(mlp(sizes, **o), seed),
         "sign symmetry": lambda: rules.SignSymmetry(mlp(sizes, **o)),
         "drtp": lambda: rules.DirectRandomTargetProjection(mlp(sizes, **o), seed),
-        "predictive coding": lambda: rules.PredictiveCoding(sequential(36, dropped, **o)),
+        "predictive coding": lambda: rules.PredictiveCoding(sequential(36, dropped, **o), steps=8),
         "oja": lambda: rules.Oja(
             sequential(36, [Centre(), Dense(12, "relu"), Dense(3, "softmax")], **o)
         ),

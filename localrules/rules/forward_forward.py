@@ -32,10 +32,15 @@ class ForwardForward(Rule):
     in a softmax, that layer instead reads a pass with a neutral label, by the delta rule. Then
     `hard=True` draws negatives from its likeliest mistakes, which helps but is not local.
 
+    Otherwise a wrong label is drawn evenly, or with `tempting=True` by the first layer, which
+    favours those that it finds good. That is local, as the choice only travels upwards.
+
+    With a `sharpness` below 0, a good layer is a quiet one, which Hinton's paper also allows.
     `paired=True` and `printed=True` each choose another loss: see `rules/goodness.py`.
     """
 
     exempt = {"row order": "each row's negative label is drawn at random"}  # noqa: RUF012
+    tempting = False
 
     def __init__(
         self,
@@ -45,12 +50,16 @@ class ForwardForward(Rule):
         classes: int = 10,
         sharpness: float = 1.0,
         hard: bool = False,
+        tempting: bool = False,
         paired: bool = False,
         printed: bool = False,
     ) -> None:
         super().__init__(net, seed)
         require_dense(self)
         self.sharpness, self.hard, self.paired, self.printed = sharpness, hard, paired, printed
+        if hard and tempting:
+            raise ValueError("hard and tempting are two ways to draw negatives. Choose one.")
+        self.tempting = tempting
         if printed:
             self.exempt = self.exempt | {"each layer helps": "as printed, it does not learn"}
         self.readout = isinstance(net.layers[-1].activation, Softmax)
@@ -75,6 +84,8 @@ class ForwardForward(Rule):
             top = [Term(self.net.layers[-1], pre, true - guess)]
             if self.hard:
                 log_odds = namespace(x).log(guess)
+        if self.tempting:
+            log_odds = self.goodness_by_label(run, depth=1)
         wrong = self.negatives(true, log_odds)
         hidden = self.contrast(run(true), run(wrong))
         true_label = Term(self.label, LABEL * true, hidden[0].post)
@@ -94,17 +105,18 @@ class ForwardForward(Rule):
 
     def negatives(self, T: Array, log_odds: Array) -> Array:
         """A one-hot label for each row, never the true one, drawn with these `log_odds`."""
-        draw = (log_odds + self.gumbel.like(T) - 1e4 * T).argmax(axis=-1)
+        draw = (log_odds + self.gumbel.like(T) - 1e30 * T).argmax(axis=-1)
         return (draw[..., None] == namespace(T).arange(self.classes)).astype(T.dtype)
 
-    def passes(self, x: Array, learning: bool) -> Callable[[Array], Pass]:
-        """A function from a label to each hidden layer's (pre, activity) for `x` with it."""
+    def passes(self, x: Array, learning: bool) -> Callable[..., Pass]:
+        """A function from a label to each hidden layer's (pre, activity) for `x` with it. Given a
+        `depth`, it stops after that many layers."""
         first, image = self.hidden[0], self.arriving(0, x, learning)
         drive = first.drive(image)  # The same for every label.
 
-        def run(label: Array) -> Pass:
+        def run(label: Array, depth: int | None = None) -> Pass:
             result = [(image, first.activation(drive + self.label.drive(LABEL * label)))]
-            for i, layer in enumerate(self.hidden[1:], 1):
+            for i, layer in enumerate(self.hidden[1:depth], 1):
                 pre = self.arriving(i, result[-1][1], learning)
                 result.append((pre, layer(pre)))
             return result
@@ -129,12 +141,16 @@ class ForwardForward(Rule):
         run = self.passes(self.net.rows(x), learning=False)
         if self.readout:
             return self.read(run)[1]
+        return self.goodness_by_label(run)
+
+    def goodness_by_label(self, run: Callable[..., Pass], depth: int | None = None) -> Array:
+        """(batch, classes): the goodness of each label, summed over the first `depth` layers."""
         xp = namespace(self.label.bias)
         labels = xp.eye(self.classes, dtype=self.net.dtype)[:, None]
-        return xp.concatenate([self.total_goodness(run(label)) for label in labels], axis=-1)
+        return xp.concatenate([self.total_goodness(run(label, depth)) for label in labels], axis=-1)
 
     def total_goodness(self, one_pass: Pass) -> Array:
-        pairs = zip(self.hidden, one_pass, strict=True)
+        pairs = zip(self.hidden, one_pass, strict=False)
         return sum(Goodness(layer.activation, self.sharpness)(h) for layer, (_, h) in pairs)
 
     @property

@@ -7,6 +7,7 @@ from helpers import assert_goes_downhill, assert_same, deltas, terms
 from hypothesis import given
 from hypothesis import strategies as st
 
+from localrules import mlp
 from localrules.backend import move, to_host
 from localrules.rules import ForwardForward
 from localrules.rules.forward_forward import LABEL
@@ -72,3 +73,10 @@ def test_as_printed_every_unit_of_a_layer_gets_the_same_post_and_it_is_never_neg
     post = to_host(terms(ForwardForward(net, printed=True), x, target, xp)[0].post)
     assert (post >= 0).all()
     assert (post == post[:, :1]).all()
+
+
+def test_tempting_negatives_are_the_wrong_labels_that_the_first_layer_finds_good(blobs):
+    rule = ForwardForward(mlp([36, 8, 8], "relu", "relu"), classes=3, tempting=True)
+    rule.label.weight[...] = [[1], [9], [5]]
+    negatives = rule.terms(blobs.x_test[:3], np.eye(3))[-1].pre
+    assert negatives.argmax(axis=1).tolist() == [1, 2, 1]

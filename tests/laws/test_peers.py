@@ -148,3 +148,24 @@ def test_bad_settings_are_named():
         rules.PredictiveCoding(mlp([4, 2]), speed=-1)
     with pytest.raises(ValueError, match="top=False"):
         rules.Oja(mlp([4, 1], output="linear"))
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+@pytest.mark.parametrize("epochs", [0, 5])
+def test_predictive_coding_settles_by_default(activation, epochs, digits):
+    net = mlp([784, 30, 30, 10], activation)
+    if epochs:
+        train(rules.Backprop(net), digits, epochs)
+    batch = digits.x_test[:64], one_hot(digits.y_test[:64])
+    usual, patient = (rules.PredictiveCoding(net, **own) for own in ({}, {"steps": 1000}))
+    for ours, settled in zip(usual.terms(*batch), patient.terms(*batch), strict=True):
+        share = 0.25 if activation == "relu" else 0.1  # A unit at a ReLU's kink never quite rests.
+        assert np.linalg.norm(ours.delta - settled.delta) < share * np.linalg.norm(settled.delta)
+
+
+def test_predictive_coding_slows_down_where_its_speed_would_blow_it_up(blobs):
+    net = mlp([36, 8, 8, 3], "relu")
+    net.layers[1].weight *= 10
+    x, target = blobs.x_test, one_hot(blobs.y_test, 3)
+    settled = rules.PredictiveCoding(net).terms(x, target)
+    assert energy(net, settled, target) < cross_entropy(target, net(x))
