@@ -1,39 +1,55 @@
-"""Run every experiment at `full` scale into data/results, and write the page that shows them.
+"""Run every experiment at `full` scale into data/results, and write the pages that show them.
 
 python data/record_results.py           run, or resume, and then write
-python data/record_results.py --page    only write the page and its picture, from the files
+python data/record_results.py --page    only write docs/results.md and the README's figures
 """
 
 import sys
 from pathlib import Path
 
+from readme_tables import with_tables
+
 from localrules import experiments, plot
 from localrules.experiments import defaults_tables, figures, store
 from localrules.plot.style import axes, new_figure
+from localrules.tables import markdown
 
 DOCS = Path(__file__).parents[1] / "docs"
-METHOD = """# Results
+OPENING = """# Results
 
-Every published number beside ours, with a verdict on each claim. `python data/record_results.py`
-makes this page from `data/results/`, where each run has its settings, seed, versions and the
-fingerprint of its data. `localrules reproduce NAME --recorded` draws the figure.
+Every claim of the two papers that we could test, and our own questions. Each name leads to the
+numbers, the test that we made, and its result. A claim **holds** if it passes on every case that it
+covers, and holds **partly** if it passes on some. [The method](#method) follows the table.
+"""
+METHOD = """## Method
 
-- Each number is the last epoch of a [recipe](recipes.md), as a mean ± standard deviation over
-  seeds. Recipes were tuned on a sixth of the training rows, held out.
-- We use local helpers, and far fewer epochs than the papers. `--scale paper` runs their epochs and
-  rates with the same helpers. It has not been recorded.
+`python data/record_results.py` makes this page from `data/results/`, where each run has its
+settings, seed, versions and the fingerprint of its data. `localrules reproduce NAME --recorded`
+draws the figure.
+
+- Each number is the last epoch of a [recipe](recipes.md), as a mean ± the sample standard deviation
+  over seeds. Recipes were tuned on a sixth of the training rows, held out.
+- A test compares means. The papers give no margins, so each test's margin is ours.
+- We use [helpers](rules.md#helpers), and mostly far fewer epochs than the papers' 50 or 100. But our
+  asynchronous dense stacks get 5,600 to 14,000 batches, and the paper's get 3,000.
+  `--scale paper` runs the papers' epochs and rates with the same helpers. It has not been recorded.
+- "Raw pixels" is a softmax on the inputs. "Frozen" networks keep their random encoders, with the
+  same helpers and labels. Neither paper has these controls. A frozen autoencoder's decoder learns
+  just as the others do.
+- A top layer that learns by the delta rule fits some features more slowly than others. So all
+  features that are learnt without labels, and their controls, also get the same
+  [converged readout](testing.md#the-converged-readout).
 - Training scores are on 5,000 random rows.
 - Our CIFAR-10 had been through JPEG. That smooths it, so its reconstruction errors are lower than
   they would be on the original, and do not compare with the paper's to the digit.
-- "Raw pixels" is a softmax on the inputs. "Frozen" networks keep their random encoders, with the
-  same helpers. Neither paper has these controls.
 - Pictures show the bundled samples' test images. The MNIST ones may be among the full set's
   training rows, so judge by the numbers.
-- The `beyond-` experiments are in neither paper: their claims are the papers' open questions, and
-  our own targets. [The wide recipe](recipes.md#the-wide-recipe) describes its frozen controls.
+- The `beyond-` experiments are in neither paper: they take up the papers' open questions, and
+  our own. [The wide recipe](recipes.md#the-wide-recipe) describes its frozen controls.
 - CPU seconds are on one core of an AMD EPYC.
 - In `rules`, the published figures for the feedback alignments, target propagation and
   Forward-Forward are the [best that we know of](rules.md#sources), some from larger networks.
+  [Forward-Forward's departures](rules.md#forward-forward) says what each of its rows is.
 """
 DRIFT = """## Recirculation over 100 epochs
 
@@ -62,11 +78,22 @@ rows, which also guided the defaults, so they are no measure of the best that a 
 """
 
 
+def claims_table(reports):
+    rows = [["Experiment", "Source", "Claim", "Verdict"]]
+    for report in reports:
+        link = f"[{report.name}](#{report.name.lower()})"
+        for verdict in report.verdicts():
+            word = f"**{verdict.word.capitalize()}.** {verdict.exceptions}".strip()
+            rows.append([link, verdict.claim.source, verdict.claim.text, word])
+    return markdown(rows) + "\n"
+
+
 def page():
-    sections = [METHOD]
-    for name, experiment in experiments.EXPERIMENTS.items():
-        if text := experiments.recorded(name).markdown():
-            sections.append(f"## {name}\n\n{experiment.title}.\n\n{text}\n")
+    reports = [experiments.recorded(name) for name in experiments.EXPERIMENTS]
+    sections = [OPENING, claims_table(reports), METHOD]
+    for report in reports:
+        if text := report.markdown():
+            sections.append(f"## {report.name}\n\n{report.experiment.title}.\n\n{text}\n")
     sections += [
         DRIFT,
         defaults_tables.drift_table() + "\n",
@@ -97,4 +124,6 @@ if __name__ == "__main__":
         for name, result in experiments.reproduce_all(scale="full")[0].results.items():
             store.write(store.RECORDED / f"{name}.json", result.runs)
     (DOCS / "results.md").write_text(page(), "utf-8")
+    readme = DOCS.parent / "README.md"
+    readme.write_text(with_tables(readme.read_text("utf-8")), "utf-8")
     picture()

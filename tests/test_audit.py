@@ -18,21 +18,34 @@ def verdicts(subject):
     return "".join(finding.verdict for finding in findings.values())
 
 
-def test_our_rules():
-    found = {name: "".join(f.verdict for f in row.values()) for name, row in audit().items()}
-    assert found == {
+@pytest.fixture(scope="module")
+def table():
+    return audit()
+
+
+def test_our_recipes(table):
+    assert {name: "".join(f.verdict for f in row.values()) for name, row in table.items()} == {
         "backprop": "✗✗✗✗✗✗✗✗",
         "fa": "✓✗✗✗✗✗✗✗",
-        "dfa": "✓✓◐✗✗✗✓✗",
+        "dfa": "✓✗◐✗✗✗✓✗",
+        "dfa, slope=False": "✓✓◐✗✗✗✓✗",
         "dtp": "◐✗✗✗✗✗✗✗",
-        "stacked-autoencoder": "✗✗✓✗◐✗✓✓",
         "forward-forward": "✓✗✓✗✗✗✓✓",
-        "tourbillon": "✓✓✓◐◐✗✓✓",
-        "recirculation": "✓✓✗✗✓✗✗✗",
+        "paired-goodness": "✓✗✗✗✗✗✗✓",
         "firing-rate": "✓✓✓✓✗✗✓✓",
         "scoring": "✓✗✓✓✗✗✓✓",
-        "tourbillon-wide": "✓✓✓✗◐✗✓✓",
-        "spiking": "✓✓✓✗◐✓✓✓",
+        "recirculation": "✓✓✗✗✓✗✗✗",
+        "backprop-autoencoder": "✗✗✗✗✓✗✗✗",
+        "fa-autoencoder": "✓✗✗✗✓✗✗✗",
+        "stack": "✓✓◐✗✓✗✓✓",
+        "tourbillon": "✓✓◐✗◐✗✓✓",
+        "tourbillon, order=asynchronous": "✓✓◐◐◐✗✓✓",
+        "stacked-autoencoder": "✗✗◐✗◐✗✓✓",
+        "converted": "✓✓◐✗◐✗✓✓",
+        "converted-u-net": "✓✓◐✗✓✗✓✓",
+        "tourbillon-wide": "✓✓◐✗◐✗✓✓",
+        "spiking": "✓✓◐✗✓✓✓✓",
+        "spiking, top=True": "✓✓◐✗◐✓✓✓",
         "fine-tuned": "✓✗✗✗✗✗✗✗",
         "weight-perturbation": "✓✓✗✗✗✗✗✗",
         "node-perturbation": "✓✓✗✗✗✗✗✗",
@@ -40,7 +53,7 @@ def test_our_rules():
         "sign-symmetry": "✗✗✗✗✗✗✗✗",
         "drtp": "✓✗✓✓✗✗✓✓",
         "predictive-coding": "✗✗✗✗✗✗✗✗",
-        "oja": "✗✓✓✗◐✗✓✓",
+        "oja": "✗✓◐✗◐✗✓✓",
     }
 
 
@@ -112,15 +125,16 @@ def test_a_rule_is_audited_with_its_own_settings():
     net = mlp([4, 3, 2])
     assert verdicts(rules.DirectFeedbackAlignment(net, slope=True))[1] == "✗"
     assert verdicts(rules.DifferenceTargetPropagation(net, gradient=False))[0] == "✓"
-    assert verdicts(SpikingTourbillon(net, order="asynchronous")) == "✓✓✓◐◐✓✓✓"
+    assert verdicts(SpikingTourbillon(net, order="asynchronous")) == "✓✓◐◐◐✓✓✓"
     hidden = mlp([4, 3], output="tanh")
     assert verdicts(rules.Scoring(hidden, learn_masks=True))[0] != "✓"
     assert verdicts(rules.ForwardForward(net, hard=True))[2] != "✓"
+    assert verdicts(rules.ForwardForward(net, tempting=True))[2] == "✓"
 
 
-def test_the_table_shows_the_claim_the_evidence_and_what_is_only_declared():
-    table = audit()
-    assert (table.cell("fa", "F′"), table.cell("tourbillon", "Clocked")) == ("✗ (✓) ≠", "◐* (✓) ≠")
+def test_the_table_shows_the_claim_the_evidence_and_what_is_only_declared(table):
+    assert table.cell("fa", "F′") == "✗ (✓) ≠"
+    assert table.cell("tourbillon, order=asynchronous", "Clocked") == "◐* (✓) ≠"
     assert "reads Wᵀ of layers 2, 3, 4" in repr(table)
     assert "reads Wᵀ of layers 2, 3, 4" in table._repr_html_()
 

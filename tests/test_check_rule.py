@@ -6,11 +6,40 @@ import numpy as np
 import pytest
 
 from localrules import Rule, Term, mlp, rules, train
-from localrules.analysis.audit import OURS
 from localrules.testing import check_rule
-from localrules.tourbillon import Tourbillon, convert
+from localrules.tourbillon import (
+    FineTuned,
+    SpikingTourbillon,
+    StackedAutoencoder,
+    Tourbillon,
+    WideTourbillon,
+    convert,
+)
 
+OURS = {
+    "backprop": rules.Backprop,
+    "fa": rules.FeedbackAlignment,
+    "dfa": rules.DirectFeedbackAlignment,
+    "dtp": rules.DifferenceTargetPropagation,
+    "stacked-autoencoder": StackedAutoencoder,
+    "forward-forward": rules.ForwardForward,
+    "tourbillon": lambda net: Tourbillon(net, order="asynchronous"),
+    "recirculation": rules.Recirculation,
+    "firing-rate": rules.FiringRate,
+    "scoring": rules.Scoring,
+    "tourbillon-wide": WideTourbillon,
+    "spiking": SpikingTourbillon,
+    "fine-tuned": FineTuned,
+    "weight-perturbation": rules.WeightPerturbation,
+    "node-perturbation": rules.NodePerturbation,
+    "kolen-pollack": rules.KolenPollack,
+    "sign-symmetry": rules.SignSymmetry,
+    "drtp": rules.DirectRandomTargetProjection,
+    "predictive-coding": rules.PredictiveCoding,
+    "oja": rules.Oja,
+}
 VARIANTS = {
+    "ff, quiet and tempted": partial(rules.ForwardForward, sharpness=-0.3, tempting=True),
     "dfa with F′": partial(rules.DirectFeedbackAlignment, slope=True),
     "dtp, no gradient": partial(rules.DifferenceTargetPropagation, gradient=False),
     "dtp as printed": partial(rules.DifferenceTargetPropagation, printed=True),

@@ -57,7 +57,7 @@ BUGS = {
         DTP.invert, " * G.activation.slope(guess)", "", "target_propagation: an_inverse",
     ),
     "a true label among the negatives": (
-        FF.negatives, " - 1e4 * T", "", "forward_forward: a_negative_label",
+        FF.negatives, " - 1e30 * T", "", "forward_forward: a_negative_label",
     ),
     "goodness leaks upwards": (FF.arriving, "Normalise()(h)", "h", "forward_forward: each_layer"),
     "negatives pushed up": (goodness.Goodness.post, "push * h", "abs(push) * h", "forward_forward: each_layer"),

@@ -12,7 +12,7 @@ from localrules.experiments.jobs import Job
 from localrules.recipes.setup import Setup
 from localrules.sweeps import sweep
 
-LINEAR = Job("linear", "mnist", most_seeds=2)
+LINEAR = Job("linear", "mnist")
 MINE = """
 from localrules import rules
 SIGN = {sign}
@@ -53,11 +53,11 @@ def test_an_edit_to_a_users_file_counts_once_it_is_loaded(tmp_path, monkeypatch)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setitem(recipes.RECIPES, "mine", recipe)
-    job, path = Job("mine", "mnist", most_seeds=1), tmp_path / "my_rule.py"
+    job, path = Job("mine", "mnist"), tmp_path / "my_rule.py"
     path.write_text(MINE.format(sign=1, factor=1))
     assert outcome(job) == (True, 0)
     path.write_text(MINE.format(sign=-1, factor=1))
-    assert outcome(job) == (True, 1)  # The old code is still the code that would run.
+    assert outcome(job) == (True, 2)  # The old code is still the code that would run.
     importlib.reload(sys.modules["my_rule"])
     assert outcome(job) == (False, 0)
     path.write_text(MINE.format(sign=-1, factor=-1))

@@ -111,7 +111,10 @@ reproduce("tourbillon-fig1")
 # %% [markdown]
 # Here is every rule that learns from labels, with its tuned recipe. The published numbers come from
 # each rule's own literature, often with larger networks. Notice how little accuracy it costs, on
-# digits, to give up the exact slope. The two selectivity rules are next.
+# digits, to give up the exact slope. In the row "Forward-Forward", the first layer favours the wrong labels
+# that it finds good, which teach far more than a label drawn evenly. "Paired goodness" does
+# better still, but is not local: its loss needs both passes at once, and its top layer picks the wrong
+# label. The two selectivity rules are next.
 
 # %%
 recorded("rules")

@@ -177,7 +177,8 @@ recorded("tourbillon-table2")
 
 # %% [markdown]
 # Notice that neither more layers nor more cycles help the dense networks. So the most local choice,
-# one hidden layer and one extra pass, is also the best. Lesson 9 gets depth in another way.
+# one hidden layer and one extra pass, is also the best. The deep convolutional network is the exception:
+# it does best with two cycles. Lesson 9 gets depth in another way.
 
 # %% [markdown]
 # ## Exercises

@@ -100,7 +100,8 @@ reproduce("tourbillon-table3", SCALE, device=DEVICE)
 recorded("tourbillon-table3")
 
 # %% [markdown]
-# For the dense stacks, giving up the order costs something, but little. Notice that the fourth wheel
+# For the dense stacks, giving up the order costs little. The convolutional ones end with about three
+# times the error, so the claim holds only in part. Notice that the fourth wheel
 # adds error although it does not narrow the code: each decoder was trained on its own hinge, and now
 # gets an imperfect copy from above.
 

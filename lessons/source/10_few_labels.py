@@ -82,7 +82,9 @@ reproduce("tourbillon-fig4", SCALE, device=DEVICE)
 recorded("tourbillon-fig4")
 
 # %% [markdown]
-# The stack is far better than its frozen twin, so recirculation did learn something. But notice
+# The frozen twin's curve flatters the stack, because the delta rule is slow to fit random features. So
+# each diamond shows the same features under a logistic regression that has been run until it converges.
+# The stack is still far better than its twin, so recirculation did learn something. But notice
 # where raw pixels lie: the accuracy that the paper reports is the accuracy of no features at all. On
 # the full data our sparse stack does beat them, by a few points. The sample is too small for that.
 #

@@ -105,7 +105,8 @@ recorded("tourbillon-fig5")
 # %% [markdown]
 # In the recorded run, the frozen encoder is far behind: a small decoder cannot undo a random kernel, so
 # the encoder's learning matters. Among the classifiers, compare each stack with the grey controls
-# before you compare it with backprop.
+# before you compare it with backprop. The stacks are level with raw pixels, while backprop, given ten
+# epochs, gets well beyond them.
 
 # %% [markdown]
 # ## Exercises

@@ -55,7 +55,9 @@ reproduce("tourbillon-table1")
 
 # %% [markdown]
 # Some differences are slips in the paper: Eq. 5 has an $F'$, and stacked autoencoders use backprop.
-# Others are matters of definition. Our Forward-Forward takes labels, and its $F'$ is hidden in
+# Tourbillon's equation is local, but we train it with a step that is scaled by the whole layer's input,
+# and the audit judges the learner as it is trained. Others are matters of definition.
+# Our Forward-Forward takes labels, and its $F'$ is hidden in
 # plain sight, since a silent ReLU has $h = 0$. Notice the one column that none escapes: see lesson 17.
 #
 # ## Your own rule
@@ -81,8 +83,11 @@ check_rule(TargetProjection)
 analysis.audit(TargetProjection)
 
 # %% [markdown]
-# `check_rule` was silent, so the rule kept its contract on many small random networks. And the audit
-# finds it local and modular, which direct feedback alignment is not. Does it learn? Turn the depth.
+# `check_rule` was silent, so the rule kept its contract on many small random networks. Its terms have
+# the right shapes, and each layer's update helps on an easy problem. It also gives the same updates
+# when many runs train at once, after it is saved and loaded, and on a stand-in for a GPU, and it works
+# on convolutions. The audit finds it local and modular, which direct feedback alignment is not. How
+# well does it learn? Turn the depth.
 
 
 # %%

@@ -151,9 +151,9 @@ check(oja_change)
 #
 # Read it with care. The count gives each objection the same weight, and you may not. The networks
 # differ in size. And the wide Tourbillon is the only one that knows its input is an image: it shares
-# its weights between places, which the audit does not count against it, and a brain could not do. What
-# the picture does show is that accuracy need not fall as the objections are met, and that no rule here
-# meets them all.
+# its weights between places, which a brain could not do. The audit marks that as only partly local, but
+# half a point may be too small a price. What the picture does show is that accuracy need not fall as the
+# objections are met, and that no rule here meets them all. `analysis.audit()` lists each dot's marks.
 
 # %%
 recorded("beyond-plausibility").figure

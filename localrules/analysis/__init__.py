@@ -2,7 +2,7 @@
 
 from localrules.analysis.audit import Audit, audit
 from localrules.analysis.instruments import activity, alignment, measure, update_angles
-from localrules.analysis.readout import LinearReadout
+from localrules.analysis.readout import LinearReadout, converged_top
 from localrules.analysis.units import Lesions, selectivity
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "activity",
     "alignment",
     "audit",
+    "converged_top",
     "measure",
     "selectivity",
     "update_angles",

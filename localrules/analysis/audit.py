@@ -1,54 +1,24 @@
 """Tourbillon's Table 1, measured on the running code."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from localrules import rules
 from localrules.analysis.criteria import CRITERIA, UNDECIDED, Finding
 from localrules.analysis.probe_networks import MakeRule
 from localrules.analysis.subjects import examine
 from localrules.rules import Rule
 from localrules.tables import aligned
-from localrules.tourbillon import (
-    FineTuned,
-    SpikingTourbillon,
-    StackedAutoencoder,
-    Tourbillon,
-    WideTourbillon,
-)
-
-OURS: dict[str, MakeRule] = {
-    "backprop": rules.Backprop,
-    "fa": rules.FeedbackAlignment,
-    "dfa": rules.DirectFeedbackAlignment,
-    "dtp": rules.DifferenceTargetPropagation,
-    "stacked-autoencoder": StackedAutoencoder,
-    "forward-forward": rules.ForwardForward,
-    "tourbillon": lambda net: Tourbillon(net, order="asynchronous"),
-    "recirculation": rules.Recirculation,
-    "firing-rate": rules.FiringRate,
-    "scoring": rules.Scoring,
-    "tourbillon-wide": WideTourbillon,
-    "spiking": SpikingTourbillon,
-    "fine-tuned": FineTuned,
-    "weight-perturbation": rules.WeightPerturbation,
-    "node-perturbation": rules.NodePerturbation,
-    "kolen-pollack": rules.KolenPollack,
-    "sign-symmetry": rules.SignSymmetry,
-    "drtp": rules.DirectRandomTargetProjection,
-    "predictive-coding": rules.PredictiveCoding,
-    "oja": rules.Oja,
-}
+from localrules.training import Optimiser
 
 # What the paper claims, in the order of CRITERIA. It is shown beside findings, and decides none.
 PAPER = {
     "backprop": "✗✗✗✗✗✗✗✗",
     "fa": "✓✓✗✗✗✗✗✗",
-    "dfa": "✓✓◐✗✗✗✓✗",
+    "dfa, slope=False": "✓✓◐✗✗✗✓✗",
     "dtp": "◐✗✗✗◐✗✓✗",
     "stacked-autoencoder": "✓✓◐✗✓✗✓◐",
     "forward-forward": "✓✓✓✗◐✗✓✗",
-    "tourbillon": "✓✓✓✓◐✗✓✓",
+    "tourbillon, order=asynchronous": "✓✓✓✓◐✗✓✓",
 }
 MARKS = "✓ escapes the objection, ◐ in part, ✗ does not; * is declared by the rule, not measured."
 CLAIMS = "\nIn brackets is the claim of the paper's Table 1, and ≠ marks where we find otherwise."
@@ -106,18 +76,32 @@ class Audit(dict[str, dict[str, Finding]]):
 
 
 def audit(
-    subjects: MakeRule | Rule | Mapping[str, MakeRule | Rule] | None = None, seed: int = 0
+    subjects: MakeRule | Rule | Mapping[str, MakeRule | Rule] | None = None,
+    seed: int = 0,
+    *,
+    optimiser: Optimiser | None = None,
 ) -> Audit:
-    """Find by experiment which objections to backprop a rule escapes. By default, all of ours.
+    """Find by experiment which objections to backprop a rule escapes. By default, every recipe.
 
     A subject is a function from a network to a rule, such as its class, which is tried on a small
     tanh network of four layers. Or it is a rule, which is tried just as it is, on copies.
-    `seed` picks the batches and networks, and should not change a verdict.
+    `optimiser` is by default the one that `train` would use for it. `seed` picks the batches and
+    networks, and should not change a verdict.
     """
     if subjects is None:
-        return Audit({name: examine(make, seed)[1] for name, make in OURS.items()}, PAPER)
+        return audit_recipes(None, seed, optimiser)
     if isinstance(subjects, Mapping):
-        findings = {str(name): examine(subject, seed)[1] for name, subject in subjects.items()}
+        findings = {str(name): examine(own, seed, optimiser)[1] for name, own in subjects.items()}
     else:
-        findings = dict([examine(subjects, seed)])
+        findings = dict([examine(subjects, seed, optimiser)])
     return Audit(findings, {name: PAPER[name] for name in findings if name in PAPER})
+
+
+def audit_recipes(
+    rows: Iterable[str] | None = None, seed: int = 0, optimiser: Optimiser | None = None
+) -> Audit:
+    """These `rows` of the table of recipes, or all of them."""
+    from localrules.recipes import audited
+
+    learners = {row: audited.learner(row) for row in rows or audited.rows()}
+    return audit(learners, seed, optimiser=optimiser)

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from localrules.activations import softmax
+from localrules.analysis.logistic import converged_accuracy
 from localrules.analysis.plain_network import adapt_all, features
-from localrules.backend import Array, namespace
+from localrules.backend import Array, to_host
 from localrules.rules import Rule
 from localrules.rules.prediction import in_blocks
 from localrules.training import Task
+from localrules.training.record import state_of
 from localrules.training.seeds import reseeded
 
 WIDEST = 4096
@@ -16,39 +17,59 @@ WIDEST = 4096
 
 @dataclass
 class LinearReadout:
-    """An instrument: the test accuracy of a softmax fitted to layer number `layer`, from 1.
+    """An instrument: the test accuracy of a logistic regression on layer number `layer`, from 1.
 
-    It reads ``readout_layerN_accuracy`` and two controls, fitted in the same way to the same rows:
-    ``raw_accuracy`` on the inputs, and ``frozen_layerN_accuracy`` on the rule's untrained twin,
-    whose helpers have adjusted to the data. At most `rows` training rows are used.
+    It reads ``readout_layerN_accuracy`` and two controls, tuned and fitted in the same way on the
+    same rows: ``raw_accuracy`` on the inputs, and ``frozen_layerN_accuracy`` on the rule's
+    untrained twin, whose helpers have adjusted to the data. At most `rows` training rows are used.
     """
 
     layer: int = 1
     rows: int = 10_000
 
     def __call__(self, rule: Rule, task: Task) -> dict[str, float]:
-        depth = len(features(rule, task.x_train[:1]))
-        if not 1 <= self.layer <= depth:
-            raise ValueError(f"layer must be from 1 to {depth}, not {self.layer}.")
+        widths = [h.shape[-1] for h in features(rule, task.x_train[:1])]
+        if not 1 <= self.layer <= len(widths):
+            raise ValueError(f"layer must be from 1 to {len(widths)}, not {self.layer}.")
+        width = max(widths[self.layer - 1], rule.net.n_in)
+        if width > WIDEST:
+            raise ValueError(
+                f"A readout takes at most {WIDEST} features, not {width}. Pool them first."
+            )
         raw = f"raw inputs, {self.rows} rows"
         if raw not in task.notes:  # The same for every epoch and run.
             task.notes[raw] = self.accuracy(task, lambda x: x)
+        learnt, frozen = (view_of(own, self.layer) for own in (rule, frozen_twin(rule, task)))
         return {
-            f"readout_layer{self.layer}_accuracy": self.accuracy(task, view_of(rule, self.layer)),
-            f"frozen_layer{self.layer}_accuracy": self.accuracy(
-                task, view_of(frozen_twin(rule, task), self.layer)
-            ),
+            f"readout_layer{self.layer}_accuracy": self.accuracy(task, learnt),
+            f"frozen_layer{self.layer}_accuracy": self.accuracy(task, frozen),
             "raw_accuracy": task.notes[raw],
         }
 
     def accuracy(self, task: Task, view: Callable[[Array], Array]) -> float:
-        train, test = task.labels
-        rows = task.some_rows(self.rows)
-        classify = fit(view(task.x_train[rows]), train[rows], int(train.max()) + 1)
-        blocks = [slice(start, start + 2000) for start in range(0, len(test), 2000)]
-        return sum(int((classify(view(task.x_test[b])) == test[b]).sum()) for b in blocks) / len(
-            test
-        )
+        return accuracy_on(task, view, task.some_rows(self.rows))
+
+
+def converged_top(rule: Rule, task: Task) -> dict[str, float]:
+    """An instrument: ``readout_accuracy``, with a logistic regression in place of the top layer.
+
+    It gets what reaches that layer's synapses, and the very rows whose labels the rule has seen.
+    """
+
+    def top_input(x: Array) -> Array:
+        for part in rule.net.parts[:-1]:
+            x = part(x)
+        return x
+
+    rows = task.xp.asarray(state_of(rule).labelled_rows(task.size))
+    return {"readout_accuracy": accuracy_on(task, lambda x: in_blocks(rule, top_input, x), rows)}
+
+
+def accuracy_on(task: Task, view: Callable[[Array], Array], rows: Array) -> float:
+    """Fit to `view` of these training `rows`, and score on `view` of the test rows."""
+    train, test = task.labels
+    splits = view(task.x_train[rows]), train[rows], view(task.x_test), test
+    return converged_accuracy(*map(to_host, splits))
 
 
 def view_of(rule: Rule, layer: int) -> Callable[[Array], Array]:
@@ -62,28 +83,3 @@ def frozen_twin(rule: Rule, task: Task) -> Rule:
     for start in range(min(64, len(rows))):
         adapt_all(twin, task.batch(rows[start::64])[0])
     return twin
-
-
-def fit(features: Array, labels: Array, classes: int) -> Callable[[Array], Array]:
-    """Logistic regression with a light ridge. Whitened steps suit features of any scale."""
-    xp, (rows, width) = namespace(features), features.shape
-    if width > WIDEST:
-        raise ValueError(
-            f"A readout takes at most {WIDEST} features, not {width}. Pool them first."
-        )
-    mean = features.mean(axis=0)
-    centred = features - mean
-    power, axes = xp.linalg.eigh(centred.mT @ centred / rows)
-    ridge = 0.2 * power.sum() / rows + 1e-12
-    sizes = xp.concatenate([abs(power) + 10 * ridge, xp.ones(1, features.dtype)])
-    whiten, penalty = axes / xp.sqrt(sizes[:-1]), (ridge / sizes)[:, None]
-    penalty[-1] = 0  # The bias goes free.
-    white = xp.concatenate([centred @ whiten, xp.ones((rows, 1), features.dtype)], axis=1)
-    target = (labels[:, None] == xp.arange(classes)).astype(features.dtype)
-    weight = velocity = xp.zeros((width + 1, classes), features.dtype)
-    for _ in range(60):
-        ahead = weight + 0.85 * velocity
-        downhill = white.mT @ (target - softmax(white @ ahead)) / rows - penalty * ahead
-        velocity = 0.85 * velocity + 2 * downhill
-        weight = weight + velocity
-    return lambda new: ((new - mean) @ (whiten @ weight[:-1]) + weight[-1]).argmax(axis=-1)

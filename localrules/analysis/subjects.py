@@ -12,12 +12,14 @@ import numpy as np
 from localrules.analysis.criteria import CRITERIA, FULL, NONE, PARTIAL, UNDECIDED, Finding, judge
 from localrules.analysis.probe_networks import MakeRule
 from localrules.analysis.probes import Bench
+from localrules.analysis.within_layer import non_local_pieces
 from localrules.layers import Part
 from localrules.network import Network
 from localrules.noise import Noise
 from localrules.rules import Rule
 from localrules.rules.defaults import is_dense
 from localrules.state import PLAIN, arrays_by_path, copy_with, spelt
+from localrules.training import Optimiser
 from localrules.training.seeds import as_drawn, require_copyable, twin
 
 BENCHES = 2
@@ -25,18 +27,37 @@ BENCHES = 2
 ON_A_TWIN = "on a tanh network of four layers, as this rule's own cannot tell"
 
 
-def examine(subject: MakeRule | Rule, seed: int = 0) -> tuple[str, dict[str, Finding]]:
+def examine(
+    subject: MakeRule | Rule, seed: int = 0, optimiser: Optimiser | None = None
+) -> tuple[str, dict[str, Finding]]:
     """The subject's name, and its finding for each criterion."""
     seeds = range(BENCHES * seed, BENCHES * (seed + 1))
     if isinstance(subject, Rule):
-        return subject.name, examine_itself(subject, seeds)
-    benches = [Bench.for_maker(subject, own) for own in seeds]
-    return benches[0].rule.name, {name: judge(name, benches) for name in CRITERIA}
+        require_copyable(subject, "for the audit")
+        rule = subject.run(0) if subject.net.runs else subject
+        findings = examine_itself(rule, seeds)
+    else:
+        benches = [Bench.for_maker(subject, own) for own in seeds]
+        rule, findings = benches[0].rule, {name: judge(name, benches) for name in CRITERIA}
+    if optimiser:
+        optimiser.check_fits(len(rule.layers))
+    elif rule.training_state:
+        optimiser = rule.training_state.optimiser
+    pieces = non_local_pieces(in_float64(rule), optimiser)
+    findings["Locality"] = with_pieces(findings["Locality"], pieces)
+    return rule.name, findings
+
+
+def with_pieces(terms: Finding, pieces: list[str]) -> Finding:
+    """The whole learner's locality, from that of its `terms` and its non-local `pieces`."""
+    if not pieces:
+        return terms
+    if terms.verdict == FULL:
+        return Finding(PARTIAL, f"{terms.evidence}; but {'; '.join(pieces)}")
+    return terms._replace(evidence="; ".join([terms.evidence, *pieces]))
 
 
 def examine_itself(rule: Rule, seeds: range) -> dict[str, Finding]:
-    require_copyable(rule, "for the audit")
-    rule = rule.run(0) if rule.net.runs else rule
     precise, findings = in_float64(rule), {}
     benches = [Bench.for_rule(precise, seed) for seed in seeds]
     deeper: list[Bench] = []
@@ -63,6 +84,8 @@ def fewest_layers(criterion: str) -> int:
 
 def can_clear(criterion: str, bench: Bench) -> bool:
     """Whether the experiment could have failed on this network."""
+    if criterion in ("Locality", "Distance"):  # Of three layers, the far one makes the error.
+        return bench.depth >= 4
     if criterion in ("W transport", "Clocked") and not all(map(is_dense, bench.rule.net.layers)):
         return False  # Only the products of dense layers are logged.
     if criterion == "W transport":  # There must be a change of weights that no pass feels.

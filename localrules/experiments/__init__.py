@@ -6,6 +6,8 @@ from localrules.backend import Device, module_for
 from localrules.checks import known
 from localrules.experiments import (
     autoencoders,
+    classifiers,
+    conversion,
     descriptions,
     selectivity_questions,
     stacks,
@@ -18,7 +20,7 @@ from localrules.experiments.jobs import SEEDS, loaded
 from localrules.experiments.report import Report
 
 UNSORTED = stacks.EXPERIMENTS | autoencoders.EXPERIMENTS | descriptions.EXPERIMENTS
-UNSORTED |= supervised.EXPERIMENTS
+UNSORTED |= classifiers.EXPERIMENTS | conversion.EXPERIMENTS | supervised.EXPERIMENTS
 EXPERIMENTS = {
     name: UNSORTED[name]
     for start in ("tourbillon", "selectivity", "rules", "long-run")

@@ -1,7 +1,8 @@
 """Tourbillon's experiments on one autoencoder."""
 
 from localrules.experiments import figures
-from localrules.experiments.experiment import SETS, Claim, Experiment, Row, job, rows
+from localrules.experiments.claims import HIGHER, LOWER, OURS, Case, Claim, Test, error_within
+from localrules.experiments.experiment import SETS, Experiment, Row, job, mse, rows
 from localrules.experiments.jobs import Job
 
 DENSE = ["mnist", "fashion-mnist"]
@@ -31,8 +32,12 @@ def circle(data: str, shape: str, cycles: int) -> Job:
     return Job("recirculation", data, {k: v for k, v in options.items() if v not in ("shallow", 1)})
 
 
-def cell(shape: str, cycles: int) -> str:
-    return f"size {1 if shape == 'shallow' else 3}, {cycles} cycle{'s' * (cycles > 1)}"
+def cycles(count: int) -> str:
+    return f"{count} cycle{'s' * (count > 1)}"
+
+
+def cell(shape: str, count: int) -> str:
+    return f"size {1 if shape == 'shallow' else 3}, {cycles(count)}"
 
 
 def variants(data: str) -> list[Row]:
@@ -45,20 +50,40 @@ def variants(data: str) -> list[Row]:
     return rows("test_mse", jobs)
 
 
-def rival_claims(sets: list[str]) -> list[Claim]:
+def rival_claims(sets: list[str], **options: int) -> list[Claim]:
+    def against(other: int) -> list[Case]:
+        each = {data: rivals(data, **options) for data in sets}
+        return [Case(SETS[data], own[0], own[other]) for data, own in each.items()]
+
     return [
+        Claim("Tourbillon §4.1", "Recirculation beats feedback alignment.", LOWER, against(2)),
         Claim(
-            "Recirculation reconstructs better than feedback alignment.",
-            lambda v: all(v("recirculation", d) < v("feedback alignment", d) for d in sets),
+            "Tourbillon §4.1",
+            "Recirculation's error is very close to backprop's.",
+            error_within(10),
+            against(1),
+            "The paper says 0.001%.",
         ),
+        Claim(OURS, "Recirculation beats an encoder that never learns.", LOWER, against(3)),
         Claim(
-            "Recirculation's error is very close to backprop's, or better.",
-            lambda v: all(v("recirculation", d) < 1.25 * v("backprop", d) for d in sets),
-            lambda v: any(v("frozen encoder", d) < TABLE_2[d, "shallow"][0] for d in sets),
-            "A random encoder that never learns already beats the paper's error.",
+            OURS,
+            "It takes a learnt encoder to reach the paper's error.",
+            HIGHER,
+            [
+                Case(SETS[data], rivals(data, **options)[3], TABLE_2[data, "shallow"][0])
+                for data in sets
+            ],
+            "That is, the frozen encoder's against the published one.",
         ),
     ]
 
+
+def against_rule_a(variant: int) -> list[Case]:
+    return [Case(SETS[data], variants(data)[variant], variants(data)[0]) for data in DENSE]
+
+
+MEAN_IMAGE = {"mnist": 0.0675, "fashion-mnist": 0.0866}
+"""The test MSE of answering every input with the mean training image."""
 
 EXPERIMENTS = {
     "tourbillon-fig3": Experiment(
@@ -70,25 +95,40 @@ EXPERIMENTS = {
     "tourbillon-table2": Experiment(
         "Autoencoders of two sizes, with one to three cycles",
         [
-            Row(cell(shape, cycles), circle(data, shape, cycles), "test_mse", paper)
+            Row(cell(shape, n), circle(data, shape, n), "test_mse", paper)
             for (data, shape), published in TABLE_2.items()
-            for cycles, paper in enumerate(published, 1)
+            for n, paper in enumerate(published, 1)
         ],
         figures.beside_paper,
         [
             Claim(
+                "Tourbillon §4.1",
                 "One hidden layer reconstructs better than three.",
-                lambda v: all(v(cell("shallow", 1), d) < v(cell("deep", 1), d) for d in SETS),
-                lambda v: True,
+                LOWER,
+                [
+                    Case(
+                        f"{title}, {cycles(n)}",
+                        mse(circle(data, "shallow", n)),
+                        mse(circle(data, "deep", n)),
+                    )
+                    for data, title in SETS.items()
+                    for n in (1, 2, 3)
+                ],
                 "The deeper dense network also has a quarter of the hinge units.",
             ),
             Claim(
-                "One cycle is as good as more (to within 10%).",
-                lambda v: all(
-                    v(cell("shallow", 1), d) < 1.1 * v(cell("shallow", n), d)
-                    for d in SETS
+                "Tourbillon §4.1",
+                "One cycle is as good as more.",
+                error_within(10),
+                [
+                    Case(
+                        f"{SETS[data]}, {cell(shape, n)}",
+                        mse(circle(data, shape, 1)),
+                        mse(circle(data, shape, n)),
+                    )
+                    for data, shape in TABLE_2
                     for n in (2, 3)
-                ),
+                ],
             ),
         ],
     ),
@@ -98,12 +138,20 @@ EXPERIMENTS = {
         figures.train_and_test,
         [
             Claim(
-                "Rule (b) learns, but less well than rule (a).",
-                lambda v: all(v("rule (a)", d) < v("rule (b)", d) < 0.05 for d in DENSE),
+                "Tourbillon §A.2.1",
+                "Rule (b) learns.",
+                Test("The error is under half of the mean image's.", lambda b, mean: b < mean / 2),
+                [Case(SETS[data], variants(data)[1], MEAN_IMAGE[data]) for data in DENSE],
             ),
             Claim(
+                "Tourbillon §A.2.1", "Rule (b) does worse than rule (a).", HIGHER, against_rule_a(1)
+            ),
+            Claim(
+                "Tourbillon §A.2.1",
                 "Rule (c) performs like rule (a).",
-                lambda v: all(v("rule (c)", d) < 2 * v("rule (a)", d) for d in DENSE),
+                error_within(100),
+                against_rule_a(2),
+                "It was run only at rule (a)'s rates.",
             ),
         ],
     ),
@@ -113,13 +161,17 @@ EXPERIMENTS = {
         figures.pictures,
         [
             Claim(
-                "Rule (c) collapses to the mean image, whose error is 0.06 to 0.09.",
-                lambda v: (
-                    0.05 < v("rule (c)") < 0.1 or 0.05 < v("rule (c), encoder reversed") < 0.1
+                "Tourbillon §A.2.1",
+                "Rule (c) collapses to the mean image.",
+                Test(
+                    "The error is within 5% of the mean image's.",
+                    lambda c, mean: abs(c / mean - 1) <= 0.05,
                 ),
-                lambda v: not 0.05 < v("rule (c)") < 0.1,
-                "With our helpers it gives distorted images, and collapses only with the encoder's "
-                "sign reversed.",
+                [
+                    Case(f"{SETS[data]}, {row.label}", row, MEAN_IMAGE[data])
+                    for data in DENSE
+                    for row in variants(data)[2:]
+                ],
             )
         ],
     ),

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from localrules import recipes
-from localrules.analysis import audit
-from localrules.analysis.audit import PAPER
+from localrules.analysis.audit import PAPER, audit_recipes
+from localrules.analysis.criteria import CRITERIA
 from localrules.datasets import Dataset, from_arrays
 from localrules.experiments import schematics
-from localrules.experiments.experiment import Claim, Experiment
+from localrules.experiments.claims import SAME, Case, Claim, Mark
+from localrules.experiments.experiment import Experiment
 from localrules.layers.base import describe
 
 
@@ -49,9 +50,10 @@ def table_a2() -> list[list[str]]:
     ]
 
 
-def found(rule: str, *criteria: str) -> list[str]:
-    findings = audit()[rule]
-    return [findings[criterion].verdict for criterion in criteria]
+def row_claim(row: str, marks: str) -> Claim:
+    pairs = zip(CRITERIA, marks, strict=True)
+    cases = [Case(criterion, Mark(row, criterion), mark) for criterion, mark in pairs]
+    return Claim("Tourbillon, Table 1", f"The row of `{row}` is {marks}.", SAME, cases)
 
 
 EXPERIMENTS = {
@@ -65,21 +67,7 @@ EXPERIMENTS = {
     "tourbillon-tableA2": Experiment("The sizes of stacks", table=table_a2),
     "tourbillon-table1": Experiment(
         "Plausibility as measured, with the paper's claim in brackets",
-        table=lambda: [row for row in audit().rows() if row[0] in ["", *PAPER]],
-        claims=[
-            Claim("Feedback alignment needs no F′.", lambda v: found("fa", "F′") == ["✓"]),
-            Claim(
-                "Stacked autoencoders need no weight transport.",
-                lambda v: found("stacked-autoencoder", "W transport") == ["✓"],
-            ),
-            Claim(
-                "Tourbillon is local and modular, with no weight transport, F′ or clock.",
-                lambda v: (
-                    found("tourbillon", "Locality", "Modular", "W transport", "F′") == ["✓"] * 4
-                ),
-                lambda v: found("tourbillon", "Clocked") != ["✓"],
-                "Each autoencoder still needs two passes in a fixed order.",
-            ),
-        ],
+        table=lambda: audit_recipes(PAPER).rows(),
+        claims=[row_claim(row, marks) for row, marks in PAPER.items()],
     ),
 }

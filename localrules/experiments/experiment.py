@@ -6,14 +6,16 @@ from typing import Any, NamedTuple, TypeAlias
 
 from matplotlib.figure import Figure
 
+from localrules.experiments.claims import Case, Claim
 from localrules.experiments.jobs import Job
 from localrules.experiments.store import Result
 
-SETS = ["mnist", "fashion-mnist", "cifar10"]
+SETS = {"mnist": "MNIST", "fashion-mnist": "Fashion", "cifar10": "CIFAR-10"}
 JPEG_COPY = "1ffe6de97948e6e0"
 """The fingerprint of the re-encoded CIFAR-10 on which the recorded results were measured."""
 
-HOLDS, CAVEAT, FAILS = "holds", "holds with a caveat", "does not hold"
+READOUT = "readout_accuracy"
+"""The test accuracy with a converged logistic regression in place of the top layer."""
 
 
 class Row(NamedTuple):
@@ -23,29 +25,6 @@ class Row(NamedTuple):
     job: Job
     key: str
     paper: float | None = None
-
-
-Values: TypeAlias = Callable[..., float]
-"""``v(label, data="mnist")`` is the mean over seeds of the first row with that label and data."""
-
-
-class Claim(NamedTuple):
-    """What the paper says, and a test of it. `caveat` is shown if `unless` is true."""
-
-    text: str
-    test: Callable[[Values], bool]
-    unless: Callable[[Values], bool] = lambda v: False
-    caveat: str = ""
-
-    def verdict(self, v: Values) -> tuple[str, str]:
-        if not self.test(v):
-            return FAILS, ""
-        return (CAVEAT, self.caveat) if self.unless(v) else (HOLDS, "")
-
-
-def ahead(label: str, other: str, margin: float) -> Callable[[Values], bool]:
-    """The test that one row's value exceeds another's by `margin`."""
-    return lambda v: v(label) > v(other) + margin
 
 
 Drawn: TypeAlias = Sequence[tuple[Row, Result]]
@@ -72,6 +51,31 @@ def rows(key: str, jobs: Mapping[str, Job], paper: Sequence[float | None] = ()) 
     ]
 
 
+def readouts(jobs: Mapping[str, Job]) -> list[Row]:
+    """A row with a converged readout, for each of the jobs that has one."""
+    return rows(READOUT, {label: one for label, one in jobs.items() if one.has_readout})
+
+
+def mse(one: Job) -> Row:
+    return Row("", one, "test_mse")
+
+
+def accuracy(one: Job) -> Row:
+    return Row("", one, "test_accuracy")
+
+
+def readout(one: Job) -> Row:
+    return Row("", one, READOUT)
+
+
+def with_both_readouts(name: str, ours: Job, other: Job) -> list[Case]:
+    """Two sets of features compared twice: under their own top layers, and under converged ones."""
+    return [
+        Case(f"{name}, own top layer", accuracy(ours), accuracy(other)),
+        Case(f"{name}, converged readout", readout(ours), readout(other)),
+    ]
+
+
 def data_title(result: Result) -> str:
     run = result.runs[0]
     if run["data"] == "cifar10":
@@ -82,6 +86,10 @@ def data_title(result: Result) -> str:
 
 
 def measure_title(key: str) -> str:
+    if key == READOUT:
+        return "test accuracy, converged readout"
+    if key.startswith("alignment"):
+        return "degrees between feedback and Wᵀ"
     if "neighbours" in key:
         return "neighbours of the same class"
     words = re.sub(r"_layer\d+", "", re.sub(r"lesion\d+", "test", key)).replace("_", " ")

@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from localrules import plot
-from localrules.experiments.experiment import Drawn, Row, data_title, measure_title
+from localrules.experiments.experiment import READOUT, Drawn, Row, data_title, measure_title
 from localrules.experiments.store import Result
 from localrules.experiments.stored_pictures import sample_images, unpack_pictures
 from localrules.plot.curves import draw, finish
 from localrules.plot.style import COLOURS, axes, line_styles, new_figure
+from localrules.training.history import sample_deviation
 
-CONTROLS = {"frozen": ("#777777", (0, (1, 1))), "raw": ("#777777", (0, (5, 2, 1, 2)))}
+CONTROLS = {"frozen": (0, (1, 1)), "raw": (0, (5, 2, 1, 2))}
 
 
 def grouped(drawn: Drawn, by: Callable[[Row, Result], Any]) -> dict[Any, Drawn]:
@@ -30,9 +31,17 @@ def panel(row: Row, result: Result) -> tuple[str, str]:
     return data_title(result), row.key
 
 
+def control_style(label: str) -> tuple[str, Any] | None:
+    """A grey and a dash, or None if the label is not a control's."""
+    for word, dash in CONTROLS.items():
+        if word in label:
+            return "#BBBBBB" if "of labels" in label else "#777777", dash
+    return None
+
+
 def styles(drawn: Drawn) -> list[dict[str, Any]]:
     """Each rule's colour, and grey for the controls."""
-    kinds = [next((c for word, c in CONTROLS.items() if word in r.label), None) for r, _ in drawn]
+    kinds = [control_style(row.label) for row, _ in drawn]
     own = iter(
         line_styles(r.history().name for (_, r), k in zip(drawn, kinds, strict=True) if not k)
     )
@@ -50,8 +59,9 @@ def plain_log(axis: Any) -> None:
 
 
 def train_and_test(drawn: Drawn) -> Figure:
-    """A line of two panels for each data set and measure. A stack shows its last phase."""
-    groups = grouped(drawn, panel)
+    """A line of two panels for each data set and measure. A stack shows its last phase, and
+    after it, as a diamond, the accuracy of its converged readout."""
+    groups = grouped([pair for pair in drawn if pair[0].key != READOUT], panel)
     figure = new_figure(10, 2.9 * len(groups))
     grid = figure.subplots(len(groups), 2, squeeze=False, sharey="row")
     for pair, ((title, key), group) in zip(grid, groups.items(), strict=True):
@@ -64,9 +74,20 @@ def train_and_test(drawn: Drawn) -> Figure:
             ax.set_title(title, fontsize="medium")
             if "mse" in key:
                 plain_log(ax.yaxis)
+        mark_readouts(pair[1], group)
         pair[0].legend().remove()
         pair[1].legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
+
+
+def mark_readouts(ax: Axes, drawn: Drawn) -> None:
+    place, marked = 1.06 * ax.get_xlim()[1], False
+    for (_, result), style in zip(drawn, styles(drawn), strict=True):
+        if len(values := result.values(READOUT)):
+            ax.plot(place, values.mean(), "D", ms=4, color=style["color"])
+            marked = True
+    if marked:
+        ax.plot([], "D", ms=4, color="black", label="with a converged readout")
 
 
 def errors(drawn: Drawn) -> Figure:
@@ -88,13 +109,13 @@ def errors(drawn: Drawn) -> Figure:
 
 def beside_paper(drawn: Drawn) -> Figure:
     """Our mean and spread as a dot, and the published number as a ring."""
-    groups = grouped([pair for pair in drawn if pair[0].key.startswith("test")], panel)
+    groups = grouped([pair for pair in drawn if pair[0].key.startswith(("test", READOUT))], panel)
     heights = [len(group) + 1 for group in groups.values()]
     figure = new_figure(7.5, 0.24 * sum(heights) + 0.75 * len(groups) + 0.3)
     grid = figure.subplots(len(groups), squeeze=False, height_ratios=heights)[:, 0]
     for ax, ((title, key), group) in zip(grid, groups.items(), strict=True):
         dots(axes(ax)[1], group, "accuracy" in key)
-        ax.set_xlabel("test error (%)" if "accuracy" in key else measure_title(key))
+        ax.set_xlabel(measure_title(key).replace("accuracy", "error (%)"))
         ax.set_title(title, fontsize="medium")
     ours = grid[0].plot([], "o", color="black", label="ours")
     theirs = grid[0].plot([], "o", mfc="none", mec="grey", ms=9, label="published")
@@ -109,7 +130,9 @@ def dots(ax: Axes, drawn: Drawn, as_error: bool) -> None:
 
     for y, ((row, result), style) in enumerate(zip(drawn, styles(drawn), strict=True)):
         if len(values := shown(result.values(row.key))):
-            ax.errorbar(values.mean(), y, xerr=values.std(), fmt="o", color=style["color"])
+            ax.errorbar(
+                values.mean(), y, xerr=sample_deviation(values), fmt="o", color=style["color"]
+            )
         if row.paper:
             ax.plot(shown(row.paper), y, "o", mfc="none", mec="grey", ms=9)
     ax.set_yticks(range(len(drawn)), [row.label for row, _ in drawn])

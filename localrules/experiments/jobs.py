@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from localrules import __version__, datasets, recipes
-from localrules.analysis import measure
+from localrules.analysis import converged_top, measure
 from localrules.backend import Device
 from localrules.datasets import Dataset
 from localrules.experiments.code_key import code_key
@@ -26,6 +26,14 @@ from localrules.training.readings import Instrument
 SEEDS = {"quick": 2, "full": 3, "paper": 5}
 QUICK_EPOCHS, QUICK_CONV_ROWS = 4, 1500
 QUICK_WIDE = {"units": (16, 64), "batches": 150}
+FEATURE_LEARNERS = (
+    "tourbillon",
+    "stacked-autoencoder",
+    "converted",
+    "tourbillon-wide",
+    "oja",
+    "linear",
+)
 
 
 @dataclass(frozen=True)
@@ -35,8 +43,8 @@ class Job:
     options: Mapping[str, Any] = field(default_factory=dict)
     selectivity: bool = False
     """True if its schedule at `paper` scale is Neuron Selectivity's, not Tourbillon's."""
-    most_seeds: int = 5
-    """Fewer, for a long run that is in neither paper."""
+    keeps_epochs: bool = False
+    """True if the number of epochs is what it is about, so that no scale changes it."""
     in_paper: bool = True
     """False if no paper gives settings for it: at `paper` scale it keeps its recipe's."""
     instruments: tuple[Instrument, ...] = ()
@@ -49,6 +57,11 @@ class Job:
         return self.recipe == "tourbillon" and plain == {"order": "asynchronous"}
 
     @property
+    def has_readout(self) -> bool:
+        """True if only its top layer learns from labels. Then its features get a second readout."""
+        return self.recipe in FEATURE_LEARNERS or bool(self.options.get("top"))
+
+    @property
     def name(self) -> str:
         values = {k: "-".join(map(str, np.ravel(v))) for k, v in sorted(self.options.items())}
         return "_".join([self.recipe, self.data, *(f"{k}-{v}" for k, v in values.items())]).lower()
@@ -58,7 +71,7 @@ class Job:
         return code_key(execute, self)
 
     def seeds(self, scale: str) -> range:
-        return range(min(self.most_seeds, SEEDS[scale]))
+        return range(SEEDS[scale])
 
     def data_name(self, scale: str) -> str:
         """CIFAR-10 has no sample: at `quick` scale its networks run on the Fashion sample."""
@@ -91,9 +104,7 @@ class Job:
         rates = [0 if x in frozen else rate if x in initial else rate / 10 for x in rule.layers]
         if isinstance(rule, Tourbillon):
             rule.top_laps = 1
-        epochs = (
-            self.options["epochs"] if self.most_seeds == 1 and "epochs" in self.options else 100
-        )
+        epochs = self.options["epochs"] if self.keeps_epochs else 100
         return {"epochs": epochs, "batch_size": 64, "schedule": "constant", "optimiser": SGD(rates)}
 
 
@@ -159,8 +170,11 @@ def execute(job: Job, scale: str, seed: int, device: Device) -> dict[str, Any]:
         "cpu_seconds": round((time.process_time() - started) / max(1, history.epochs), 2),
         "parameters": sum(layer.weight.size + layer.bias.size for layer in rule.layers),
     }
-    if job.instruments and not history.diverged:
-        run |= {k: float(f"{v:.5g}") for k, v in measure(rule, data, *job.instruments).items()}
-    if seed == 0 and not history.diverged:
-        run |= pictures(rule, data) | (code_map(rule, data) if job.mapped else {})
-    return run
+    if history.diverged:
+        return run
+    instruments = [*job.instruments, *[converged_top] * job.has_readout]
+    if instruments:
+        run |= {k: float(f"{v:.5g}") for k, v in measure(rule, data, *instruments).items()}
+    if job.mapped:
+        run |= code_map(rule, data, drawn=seed == 0 and not job.options.get("frozen"))
+    return run | pictures(rule, data) if seed == 0 else run

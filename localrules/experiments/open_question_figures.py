@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
-from localrules import datasets, recipes
-from localrules.analysis import audit
+from localrules.analysis.audit import audit_recipes
 from localrules.analysis.criteria import FULL, PARTIAL
-from localrules.experiments.experiment import Drawn, Row, data_title, measure_title
+from localrules.experiments.experiment import READOUT, Drawn, Row, data_title, measure_title
 from localrules.experiments.figures import grouped, plain_log, styles
 from localrules.experiments.store import Result
 from localrules.plot.style import axes, new_figure
+from localrules.recipes.audited import row_name
+from localrules.training.history import sample_deviation
 
 
 def series(row: Row, result: Result) -> str:
@@ -24,26 +25,37 @@ def series(row: Row, result: Result) -> str:
 
 
 def spread(drawn: Drawn) -> np.ndarray:
-    """The means over seeds, and their standard deviations. NaN where every seed diverged."""
+    """The means over seeds, and their sample standard deviations. NaN where every seed diverged."""
     values = [result.values(row.key) for row, result in drawn]
-    return np.transpose([(v.mean(), v.std()) if len(v) else (np.nan, np.nan) for v in values])
+    return np.transpose(
+        [(v.mean(), sample_deviation(v)) if len(v) else (np.nan, np.nan) for v in values]
+    )
 
 
 def bars(drawn: Drawn) -> Figure:
-    """A panel of errors for each data set and share of the labels."""
-    groups = grouped(drawn, lambda row, r: data_title(r) + "".join(row.label.partition(",")[1:]))
-    figure = new_figure(11, 2.2)
-    grid = figure.subplots(1, len(groups), sharey=True)
-    grid[0].yaxis.update_units([series(*pair) for pair in max(groups.values(), key=len)])
-    for ax, (title, group) in zip(grid, groups.items(), strict=True):
-        mean, deviation = 100 * spread(group)
-        colours = [style["color"] for style in styles(group)]
-        drawn_bars = ax.barh([series(*p) for p in group], 100 - mean, xerr=deviation, color=colours)
-        axes(ax)[1].bar_label(drawn_bars, fmt="%.2f", padding=3)
-        ax.set(xlabel="test error (%)", xlim=(0, 1.3 * np.nanmax(100 - mean)), axisbelow=True)
-        ax.set_title(title.replace(", in place", ",\nin place"), fontsize="medium")
-    grid[0].invert_yaxis()
+    """A panel of errors for each data set and share of the labels, and a line for each readout."""
+    by_readout = grouped(drawn, lambda row, _: row.key)
+    figure = new_figure(11, 2.2 * len(by_readout))
+    strips = figure.subfigures(len(by_readout), squeeze=False)[:, 0]
+    for strip, (key, rows) in zip(strips, by_readout.items(), strict=True):
+        groups = grouped(rows, lambda row, r: data_title(r) + "".join(row.label.partition(",")[1:]))
+        grid = strip.subplots(1, len(groups), sharey=True)
+        grid[0].yaxis.update_units([series(*pair) for pair in max(groups.values(), key=len)])
+        for ax, (title, group) in zip(grid, groups.items(), strict=True):
+            error_bars(ax, group)
+            ax.set_title(title.replace(", in place", ",\nin place"), fontsize="medium")
+        grid[0].invert_yaxis()
+        readout = "a converged readout" if key == READOUT else "the delta rule on top"
+        strip.supxlabel(f"test error (%), with {readout}", size="medium")
     return figure
+
+
+def error_bars(ax: Axes, drawn: Drawn) -> None:
+    mean, deviation = 100 * spread(drawn)
+    colours = [style["color"] for style in styles(drawn)]
+    shown = ax.barh([series(*pair) for pair in drawn], 100 - mean, xerr=deviation, color=colours)
+    axes(ax)[1].bar_label(shown, fmt="%.2f", padding=3)
+    ax.set(xlim=(0, 1.3 * np.nanmax(100 - mean)), axisbelow=True)
 
 
 def lines(across: str, as_error: bool = False) -> Callable[[Drawn], Figure]:
@@ -101,8 +113,7 @@ def spikes(drawn: Drawn) -> Figure:
 
 def escapes(row: Row) -> float:
     """How many of the eight objections the row's recipe escapes, with half for one in part."""
-    rule = recipes.make(row.job.recipe, datasets.load("mnist-sample"), **row.job.options).rule
-    [findings] = audit(rule).values()
+    [findings] = audit_recipes([row_name(row.job.recipe, row.job.options)]).values()
     return sum({FULL: 1, PARTIAL: 0.5}.get(finding.verdict, 0) for finding in findings.values())
 
 

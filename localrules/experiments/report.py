@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from localrules.experiments.experiment import Drawn, Experiment, data_title, measure_title
+from localrules.experiments.claims import OURS, Claim, Mark, Verdict
+from localrules.experiments.experiment import Drawn, Experiment, Row, data_title, measure_title
 from localrules.experiments.store import Result
 from localrules.tables import aligned, markdown
+from localrules.training.history import sample_deviation
 
 SCALES = {
     "quick": "Quick run on the samples. The published numbers are for the full data.",
@@ -19,17 +22,25 @@ SCALES = {
 }
 
 
-def number(key: str, values: np.ndarray) -> str:
+def number(key: str, value: float, like: float | None = None) -> str:
+    """`value` of the measure `key`, with the digits that suit `like`."""
+    if np.isnan(value):
+        return "diverged"
+    like = value if like is None else like
+    if "accuracy" in key or "neighbours" in key:
+        return f"{value:.2%}"
+    decimals = 2 - int(np.floor(np.log10(abs(like) or 1)))  # Three significant digits.
+    return f"{value:,.{max(0, decimals)}f}"
+
+
+def summary(key: str, values: np.ndarray) -> str:
+    """The mean over seeds, and their sample standard deviation."""
     if not len(values):
         return "diverged"
-    style = (
-        ".2%" if "accuracy" in key or "neighbours" in key else ",.0f" if values[0] > 100 else ".3g"
-    )
-    texts = [f"{value:{style}}" for value in (values.mean(), values.std())]
-    if "mse" in key:
-        digits = 2 - int(np.floor(np.log10(values.mean())))
-        texts = [f"{value:.{digits}f}" for value in (values.mean(), values.std())]
-    return " ± ".join(texts if values.std() and "seconds" not in key else texts[:1])
+    mean = number(key, values.mean())
+    if not np.ptp(values) or "seconds" in key:
+        return mean
+    return f"{mean} ± {number(key, sample_deviation(values), values.mean())}"
 
 
 @dataclass(repr=False)
@@ -50,15 +61,25 @@ class Report:
     def figure(self) -> Figure | None:
         return self.experiment.draw(self.drawn) if self.experiment.draw else None
 
-    def value(self, label: str, data: str = "mnist", key: str | None = None) -> float:
-        """The mean over seeds of the first row with this label and data, or NaN if all diverged."""
-        for row, result in self.drawn:
+    def row(self, label: str, data: str = "mnist", key: str | None = None) -> Row:
+        """The first row with this label and data."""
+        for row in self.experiment.rows:
             if (row.label, row.job.data) == (label, data) and key in (None, row.key):
-                values = result.values(row.key)
-                return float(values.mean()) if len(values) else np.nan
+                return row
         raise KeyError(f"{self.name} has no row {label!r} for {data}.")
 
+    def value(self, label: str, data: str = "mnist", key: str | None = None) -> float:
+        """The mean over seeds of that `row`, or NaN if all diverged."""
+        row = self.row(label, data, key)
+        values = self.results[row.job.name].values(row.key)
+        return float(values.mean()) if len(values) else np.nan
+
     def table(self) -> list[list[str]]:
+        """The header, and then a line for each row."""
+        return [list(line) for line in self.lines]
+
+    @cached_property
+    def lines(self) -> list[list[str]]:
         if self.experiment.table:
             return self.experiment.table()
         lines = [["Data", "Model", "Measure", "Ours", "Seeds", "Published"]]
@@ -76,14 +97,33 @@ class Report:
                 if result.sound != result.runs
                 else len(values)
             )
-            ours = [measure_title(row.key), number(row.key, values), str(seeds)]
+            ours = [measure_title(row.key), summary(row.key, values), str(seeds)]
             lines.append([data_title(result), row.label, *ours, paper])
         return lines if self.drawn else []
 
-    def verdicts(self) -> list[tuple[str, str, str]]:
-        """Each claim, its verdict and any caveat. The samples are too small to judge by."""
+    def verdicts(self) -> list[Verdict]:
+        """One for each claim. The samples are too small to judge by."""
         judged = self.scale != "quick" or not self.drawn
-        return [(c.text, *c.verdict(self.value)) for c in self.experiment.claims if judged]
+        return [self.judge(claim) for claim in self.experiment.claims if judged]
+
+    def judge(self, claim: Claim) -> Verdict:
+        passed, results = [], []
+        for case in claim.cases:
+            key = case.ours.key if isinstance(case.ours, Row) else ""
+            values = [self.resolve(side) for side in (case.ours, case.other)]
+            passed.append(bool(claim.test.passes(*values)))
+            results.append(" against ".join(number(key, own) if key else own for own in values))
+        return Verdict(claim, passed, results)
+
+    def resolve(self, side: Any) -> Any:
+        """The value of one side of a case. A row with a run that diverged passes no test."""
+        if isinstance(side, Row):
+            result = self.results[side.job.name]
+            return result.values(side.key).mean() if result.sound == result.runs else np.nan
+        if isinstance(side, Mark):
+            header, *lines = self.table()
+            return next(line for line in lines if line[0] == side.row)[header.index(side.column)][0]
+        return side
 
     @property
     def heading(self) -> str:
@@ -106,21 +146,24 @@ class Report:
         return path
 
     def markdown(self) -> str:
-        rows = self.table()
-        table = markdown(rows).replace("*", r"\*") if rows else ""
-        claims = [
-            f"- {text} **{verdict.capitalize()}.** {why}".strip()
-            for text, verdict, why in self.verdicts()
-        ]
-        return "\n\n".join(filter(None, [table, "\n".join(claims)]))
+        claims = [["Claim", "Our test", "Our result", "Verdict"]]
+        for verdict in self.verdicts():
+            claim = verdict.claim
+            test, result = f"{claim.test.words} {claim.note}".strip(), "<br>".join(verdict.lines)
+            word = f"**{verdict.word.capitalize()}**"
+            claims.append([f"{source_of(claim)}: {claim.text}", test, result, word])
+        rows = [[cell.replace("*", r"\*") for cell in row] for row in self.table()]
+        return "\n\n".join(markdown(own) for own in (rows, claims) if own[1:])
 
     def __repr__(self) -> str:
-        lines = aligned(self.table())
-        claims = [
-            f"{text} → {verdict.capitalize()}. {why}".strip()
-            for text, verdict, why in self.verdicts()
-        ]
-        return "\n".join([self.heading, *lines, *claims])
+        lines = [self.heading, *aligned(self.table())]
+        for verdict in self.verdicts():
+            claim = verdict.claim
+            lines += ["", f"{source_of(claim)}: {claim.text}"]
+            lines.append(f"  Our test: {claim.test.words} {claim.note}".rstrip())
+            lines += [f"    {line}" for line in verdict.lines]
+            lines.append(f"  Verdict: {verdict.word}. {verdict.exceptions}".rstrip())
+        return "\n".join(lines)
 
     def _ipython_display_(self) -> None:
         from IPython.display import Markdown, display
@@ -130,3 +173,7 @@ class Report:
             display(self.figure)
         if text := self.markdown():
             display(Markdown(text))
+
+
+def source_of(claim: Claim) -> str:
+    return "Our question" if claim.source == OURS else claim.source

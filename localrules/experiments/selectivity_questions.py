@@ -2,10 +2,13 @@
 
 from localrules.analysis import Lesions, selectivity
 from localrules.experiments import figures, open_question_figures
-from localrules.experiments.experiment import Claim, Experiment, Row, ahead, rows
+from localrules.experiments.claims import OURS, Case, Claim, Test, ahead_by
+from localrules.experiments.experiment import Experiment, Row, accuracy, rows
 from localrules.experiments.jobs import Job
 
 RULES = {"backprop": "backprop", "scoring": "scoring", "firing rate": "firing-rate"}
+SELECTIVE = ["scoring", "firing rate"]
+OUTLOOK = "Selectivity's outlook"
 PERCENTS, DEPTHS, LAYERS = (25, 50, 75), (1, 2, 4, 8), (1, 2, 3)
 
 
@@ -21,7 +24,7 @@ THREE = {label: plain(recipe, SHAPE) for label, recipe in RULES.items()}
 FOUR = THREE | {"frozen random": plain("backprop", SHAPE, frozen=True)}
 MASKS = {
     f"{label}, {kind} masks": plain(RULES[label], SHAPE, **options)
-    for label in ("scoring", "firing rate")
+    for label in SELECTIVE
     for kind, options in [("fixed", {}), ("learnt", {"learn_masks": True})]
 }
 
@@ -34,21 +37,31 @@ def at_depth(label: str, depth: int) -> Row:
     return Row(f"{label}, {depth}", deepest, f"test_layer{depth}_accuracy")
 
 
+def lesioned(label: str, percent: int) -> Row:
+    key = f"lesion{percent}_accuracy" if percent else "test_accuracy"
+    return Row(f"{label}, {percent}%", THREE[label], key)
+
+
+def index(label: str, layer: int) -> Row:
+    return Row(f"{label}, layer {layer}", FOUR[label], f"selectivity_layer{layer}")
+
+
 EXPERIMENTS = {
     "beyond-lesions": Experiment(
         "Accuracy as a share of each hidden layer's units is removed",
-        [
-            Row(f"{label}, {p}%", one, f"lesion{p}_accuracy" if p else "test_accuracy")
-            for label, one in THREE.items()
-            for p in (0, *PERCENTS)
-        ],
+        [lesioned(label, percent) for label in THREE for percent in (0, *PERCENTS)],
         open_question_figures.lines("units removed (%)"),
         [
             Claim(
-                f"With half its units gone, {label} beats backprop (by 5 points).",
-                ahead(f"{label}, 50%", "backprop, 50%", 0.05),
+                OUTLOOK,
+                f"The {label} rule may be more robust than backprop.",
+                ahead_by(5),
+                [
+                    Case(f"{p}% removed", lesioned(label, p), lesioned("backprop", p))
+                    for p in PERCENTS
+                ],
             )
-            for label in ("scoring", "firing rate")
+            for label in SELECTIVE
         ],
     ),
     "beyond-masks": Experiment(
@@ -57,10 +70,18 @@ EXPERIMENTS = {
         figures.beside_paper,
         [
             Claim(
-                f"Learning the masks improves {label} (by 0.1 points).",
-                ahead(f"{label}, learnt masks", f"{label}, fixed masks", 0.001),
+                OUTLOOK,
+                "Learning the masks may improve both rules.",
+                ahead_by(0.1),
+                [
+                    Case(
+                        label,
+                        accuracy(MASKS[f"{label}, learnt masks"]),
+                        accuracy(MASKS[f"{label}, fixed masks"]),
+                    )
+                    for label in SELECTIVE
+                ],
             )
-            for label in ("scoring", "firing rate")
         ],
     ),
     "beyond-depth": Experiment(
@@ -69,13 +90,19 @@ EXPERIMENTS = {
         open_question_figures.lines("hidden layers", as_error=True),
         [
             Claim(
-                "A second layer helps both selectivity rules (by 0.1 points).",
-                lambda v: all(v(f"{r}, 2") > v(f"{r}, 1") + 0.001 for r in list(RULES)[1:]),
-            ),
-            Claim(
-                "Going from 4 layers to 8 helps one of them (by 0.1 points).",
-                lambda v: any(v(f"{r}, 8") > v(f"{r}, 4") + 0.001 for r in list(RULES)[1:]),
-            ),
+                OURS,
+                "Twice the layers help a selectivity rule.",
+                ahead_by(0.1),
+                [
+                    Case(
+                        f"{label}, {n} against {n // 2}",
+                        at_depth(label, n),
+                        at_depth(label, n // 2),
+                    )
+                    for label in SELECTIVE
+                    for n in DEPTHS[1:]
+                ],
+            )
         ],
     ),
     "beyond-selectivity": Experiment(
@@ -89,10 +116,13 @@ EXPERIMENTS = {
         open_question_figures.lines("hidden layer"),
         [
             Claim(
-                "Backprop's top hidden layer becomes more selective than a random one (by 0.05).",
-                ahead("backprop, layer 3", "frozen random, layer 3", 0.05),
-                ahead("scoring, layer 3", "backprop, layer 3", 0.05),
-                "Less so than under scoring.",
+                OURS,
+                "Backprop's units become more selective than random ones.",
+                Test("The index is higher, by 0.05 or more.", lambda a, b: a >= b + 0.05),
+                [
+                    Case(f"layer {i}", index("backprop", i), index("frozen random", i))
+                    for i in LAYERS
+                ],
             )
         ],
     ),

@@ -31,22 +31,19 @@ def unpack_pictures(text: str) -> np.ndarray:
     return np.frombuffer(base64.b64decode(text), np.uint8).reshape(PICTURES, -1) / 255
 
 
-def code_map(rule: Rule, data: Dataset) -> dict[str, Any]:
-    """A t-SNE map of the top hinge, and how well that hinge groups the classes."""
+def code_map(rule: Rule, data: Dataset, drawn: bool) -> dict[str, Any]:
+    """How well the top hinge groups the classes, and if it is to be `drawn`, its t-SNE map."""
+    from sklearn.manifold import TSNE
+
     assert isinstance(rule, Tourbillon)
-    try:
-        from sklearn.manifold import TSNE
-    except ImportError as error:
-        raise RuntimeError("t-SNE needs scikit-learn: run `pip install scikit-learn`.") from error
     x, y = data.x_test[:POINTS], np.asarray(data.y_test)[:POINTS]
     code = rule.encode(x)
-    points = TSNE(random_state=0, max_iter=500).fit_transform(code)
-    points = (999 * (points - points.min(axis=0)) / np.ptp(points, axis=0)).astype(int)
-    return {
-        "map": [points[y == label].tolist() for label in np.unique(y)],
-        "neighbours": neighbours(code, y),
-        "raw_neighbours": neighbours(x, y),
-    }
+    found: dict[str, Any] = {"neighbours": neighbours(code, y), "raw_neighbours": neighbours(x, y)}
+    if drawn:
+        points = TSNE(random_state=0, max_iter=500).fit_transform(code)
+        points = (999 * (points - points.min(axis=0)) / np.ptp(points, axis=0)).astype(int)
+        found["map"] = [points[y == label].tolist() for label in np.unique(y)]
+    return found
 
 
 def neighbours(rows: np.ndarray, y: np.ndarray) -> float:

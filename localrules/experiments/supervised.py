@@ -1,7 +1,8 @@
 """Neuron Selectivity's experiments, and the rival rules of Tourbillon's appendix."""
 
 from localrules.experiments import figures
-from localrules.experiments.experiment import Claim, Experiment, Row, job, rows
+from localrules.experiments.claims import REACHES, Case, Claim, behind_by_at_most
+from localrules.experiments.experiment import Experiment, Row, accuracy, job, rows
 from localrules.experiments.jobs import Job
 
 BACKPROP, FIRING_RATE, SCORING = (
@@ -10,17 +11,16 @@ BACKPROP, FIRING_RATE, SCORING = (
 PAIR = {"backprop": BACKPROP, "firing rate": FIRING_RATE}
 RIVALS = {
     "backprop": BACKPROP,
-    "feedback alignment": Job("fa", "mnist", most_seeds=2),
-    "direct feedback alignment": Job("dfa", "mnist", most_seeds=2),
-    "target propagation": Job("dtp", "mnist", most_seeds=2),
-    "Forward-Forward, paired loss": Job("forward-forward", "mnist", most_seeds=2),
+    "feedback alignment": job("fa"),
+    "direct feedback alignment": job("dfa"),
+    "target propagation": job("dtp"),
+    "Forward-Forward": job("forward-forward"),
     "scoring": SCORING,
     "firing rate": FIRING_RATE,
-    "Forward-Forward, Hinton's loss": Job(
-        "forward-forward", "mnist", {"paired": False}, most_seeds=1
-    ),
+    "paired goodness": job("paired-goodness"),
     "raw pixels": job("linear"),
 }
+LAYERS = [Row(f"layer {i}", SCORING, f"test_layer{i}_accuracy", 0.98) for i in (1, 2, 3)]
 
 EXPERIMENTS = {
     "selectivity-fig4": Experiment(
@@ -29,26 +29,37 @@ EXPERIMENTS = {
         figures.errors,
         [
             Claim(
-                "The firing-rate rule reaches 4.3% error, short of backprop.",
-                lambda v: 0.957 <= v("firing rate") < v("backprop"),
+                "Selectivity's abstract",
+                "Backprop reaches 1.7% error, and the firing-rate rule 4.3%.",
+                REACHES,
+                [
+                    Case("backprop", accuracy(BACKPROP), 0.983),
+                    Case("firing rate", accuracy(FIRING_RATE), 0.957),
+                ],
             )
         ],
     ),
     "selectivity-fig5": Experiment(
         "The scoring rule, layer by layer",
         [
-            *(Row(f"layer {i}", SCORING, f"test_layer{i}_accuracy", 0.98) for i in (1, 2, 3)),
+            *LAYERS,
             *(Row(f"layer {i}", SCORING, f"train_layer{i}_accuracy", 1.0) for i in (1, 2, 3)),
             Row("backprop", BACKPROP, "test_accuracy", 0.983),
         ],
         figures.errors,
         [
             Claim(
-                "Scoring reaches 2.0% error, within 0.3 points of backprop.",
-                lambda v: v("layer 3") >= max(0.98, v("backprop") - 0.003),
-                lambda v: v("layer 3") < v("layer 2") + 0.001,
-                "The third layer adds less than 0.1 points to the second.",
-            )
+                "Selectivity, Figure 5",
+                "Each layer of the scoring rule reaches 2.0% error.",
+                REACHES,
+                [Case(row.label, row, row.paper) for row in LAYERS],
+            ),
+            Claim(
+                "Selectivity, Figure 5",
+                "Scoring's top layer is within 0.3 points of backprop.",
+                behind_by_at_most(0.3),
+                [Case("layer 3", LAYERS[-1], accuracy(BACKPROP))],
+            ),
         ],
     ),
     "rules": Experiment(
@@ -61,7 +72,7 @@ EXPERIMENTS = {
         [
             Row(
                 f"{n} epochs",
-                Job("recirculation", data, {"epochs": n}, most_seeds=1),
+                Job("recirculation", data, {"epochs": n}, keeps_epochs=True),
                 "test_mse",
                 p,
             )

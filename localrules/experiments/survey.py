@@ -1,15 +1,26 @@
 """The rules that other courses teach, and then every rule's accuracy against its plausibility."""
 
+from localrules.analysis import alignment
 from localrules.experiments import figures, open_question_figures
-from localrules.experiments.experiment import Claim, Experiment, job, rows
+from localrules.experiments.claims import OURS, Claim, ahead_by
+from localrules.experiments.experiment import (
+    Experiment,
+    Row,
+    job,
+    readouts,
+    rows,
+    with_both_readouts,
+)
+from localrules.experiments.jobs import Job
 from localrules.experiments.stacks import ASYNC
 from localrules.experiments.supervised import RIVALS
 from localrules.experiments.tourbillon_questions import SPIKING_TOP, TUNED, ours
 
+KOLEN_POLLACK = Job("kolen-pollack", "mnist", in_paper=False, instruments=(alignment,))
 PEERS = {
     "weight perturbation": ours("weight-perturbation"),
     "node perturbation": ours("node-perturbation"),
-    "Kolen-Pollack": ours("kolen-pollack"),
+    "Kolen-Pollack": KOLEN_POLLACK,
     "sign symmetry": ours("sign-symmetry"),
     "target projection": ours("drtp"),
     "predictive coding": ours("predictive-coding"),
@@ -28,12 +39,25 @@ EVERY |= {
 EXPERIMENTS = {
     "beyond-peers": Experiment(
         "Seven more rules",
-        rows("test_accuracy", {"backprop": RIVALS["backprop"]} | PEERS | CONTROLS),
+        [
+            *rows("test_accuracy", {"backprop": RIVALS["backprop"]} | PEERS | CONTROLS),
+            *readouts(PEERS | CONTROLS),
+            *(
+                Row(f"Kolen-Pollack, layer {i}", KOLEN_POLLACK, f"alignment_layer{i}")
+                for i in (2, 3)
+            ),
+        ],
         figures.beside_paper,
         [
             Claim(
-                "Oja's features beat their frozen twin and raw pixels.",
-                lambda v: v("Oja") > max(map(v, CONTROLS)),
+                OURS,
+                "Oja's features beat their controls.",
+                ahead_by(0.5),
+                [
+                    case
+                    for label, control in CONTROLS.items()
+                    for case in with_both_readouts(label, PEERS["Oja"], control)
+                ],
             )
         ],
     ),

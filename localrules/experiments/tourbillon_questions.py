@@ -1,7 +1,18 @@
 """Tourbillon's open questions: useful features, spikes and fine-tuning."""
 
 from localrules.experiments import figures, open_question_figures
-from localrules.experiments.experiment import Claim, Experiment, Row, Values, ahead, job, rows
+from localrules.experiments.claims import LOWER, OURS, REACHES, Case, Claim, Test, ahead_by
+from localrules.experiments.experiment import (
+    SETS,
+    Experiment,
+    Row,
+    accuracy,
+    job,
+    mse,
+    readouts,
+    rows,
+    with_both_readouts,
+)
 from localrules.experiments.jobs import Job
 from localrules.rules import Rule
 from localrules.tourbillon import SpikingTourbillon
@@ -18,7 +29,7 @@ def ours(recipe: str, data: str = "mnist", **options: object) -> Job:
     return Job(recipe, data, options, in_paper=False)
 
 
-def wide_rows(data: str, few: str) -> list[Row]:
+def wide_jobs(data: str, few: str) -> dict[str, Job]:
     labels = {"labels": 0.1} if few else {}
     jobs = {
         f"learnt{few}": ours("tourbillon-wide", data, **labels),
@@ -30,29 +41,22 @@ def wide_rows(data: str, few: str) -> list[Row]:
             "tourbillon-wide", data, retuned=True, units=units, narrow=0
         )
     jobs[f"raw pixels{few}"] = job("linear", data, **labels)
-    return rows("test_accuracy", jobs, [0.92 if data == "mnist" else None])
+    return jobs
 
 
-def errors_removed(v: Values, control: str, data: str, few: str) -> float:
-    return 1 - (1 - v(f"learnt{few}", data)) / (1 - v(control + few, data))
+def wide_rows(data: str, few: str) -> list[Row]:
+    jobs = wide_jobs(data, few)
+    return [*rows("test_accuracy", jobs, [0.92 if data == "mnist" else None]), *readouts(jobs)]
 
 
-def wide_claims(data: str, few: str) -> list[Claim]:
-    title = {"mnist": "MNIST", "fashion-mnist": "Fashion", "cifar10": "CIFAR-10"}[data] + few
-    return [
-        Claim(
-            f"{title}: recirculated features reach {TARGETS[data, few]:.1%}.",
-            lambda v: v(f"learnt{few}", data) >= TARGETS[data, few],
-        ),
-        Claim(
-            f"{title}: they make 15% fewer errors than the frozen twin, with the same settings.",
-            lambda v: errors_removed(v, "frozen twin", data, few) >= 0.15,
-        ),
-        Claim(
-            f"{title}: they still do when the twin's helpers are tuned for it.",
-            lambda v: errors_removed(v, "frozen and retuned", data, few) >= 0.15,
-        ),
-    ]
+def wide_claim(control: str, words: str) -> Claim:
+    cases = []
+    for data, few in TARGETS:
+        jobs = wide_jobs(data, few)
+        if control + few in jobs:
+            cases += with_both_readouts(SETS[data] + few, jobs[f"learnt{few}"], jobs[control + few])
+    fewer = Test("They make at least 15% fewer errors.", lambda a, b: 1 - a <= 0.85 * (1 - b))
+    return Claim(OURS, f"Recirculated features clearly beat {words}.", fewer, cases)
 
 
 def spikes(rule: Rule, task: Task) -> dict[str, float]:
@@ -84,12 +88,31 @@ TUNED = {
     "raw pixels": job("linear"),
 }
 
+
+def tuning_case(label: str, other: str) -> Case:
+    return Case("MNIST", accuracy(TUNED[label]), accuracy(TUNED[other]))
+
+
 EXPERIMENTS = {
     "beyond-wide": Experiment(
-        "Features learnt by recirculation alone, under one delta-rule layer",
+        "Features learnt by recirculation on whitened windows, under one delta-rule layer",
         [row for setting in TARGETS for row in wide_rows(*setting)],
         open_question_figures.bars,
-        [claim for setting in TARGETS for claim in wide_claims(*setting)],
+        [
+            Claim(
+                OURS,
+                "Recirculated features reach our targets.",
+                REACHES,
+                [
+                    Case(SETS[data] + few, wide_rows(data, few)[0], target)
+                    for (data, few), target in TARGETS.items()
+                ],
+            ),
+            wide_claim("raw pixels", "raw pixels"),
+            wide_claim("frozen twin", "random ones with the same settings"),
+            wide_claim("frozen and retuned", "random ones whose helpers are tuned for them"),
+            wide_claim("frozen and reshaped", "random ones with a shape that suits them"),
+        ],
     ),
     "beyond-spikes": Experiment(
         "A circular autoencoder whose units exchange only spikes",
@@ -101,41 +124,63 @@ EXPERIMENTS = {
             ),
             Row("no spikes", job("recirculation"), "test_mse", 0.009),
             *rows("test_accuracy", CLASSIFIERS),
+            *readouts(CLASSIFIERS),
         ],
         open_question_figures.spikes,
         [
             Claim(
-                "With 4 ticks, spikes reach the paper's error without them, 0.0090.",
-                lambda v: v("integrate and fire, 4 ticks") <= 0.009,
-                lambda v: v("integrate and fire, 4 ticks") > 2 * v("no spikes"),
-                "That is over twice our own error without spikes.",
+                OURS,
+                "With spikes, an autoencoder beats the paper's error without them.",
+                LOWER,
+                [
+                    Case(label, mse(one), 0.009)
+                    for label, one in SPIKING.items()
+                    if "frozen" not in label
+                ],
             ),
             Claim(
-                "The spiking encoder learns something.",
-                lambda v: v("integrate and fire, 8 ticks") < 0.9 * v("frozen encoder, 8 ticks"),
+                OURS,
+                "The spiking encoder beats one that never learns.",
+                LOWER,
+                [
+                    Case(f"{n} ticks", mse(spiking(ticks=n)), mse(spiking(ticks=n, frozen=True)))
+                    for n in (2, 4, 8, 32)
+                ],
             ),
             Claim(
-                "The spiking classifier beats raw pixels.",
-                ahead("spiking classifier", "raw pixels", 0),
+                OURS,
+                "The spiking classifier beats its controls.",
+                ahead_by(1),
+                [
+                    case
+                    for label, control in list(CLASSIFIERS.items())[1:]
+                    for case in with_both_readouts(label, SPIKING_TOP, control)
+                ],
             ),
         ],
     ),
     "beyond-tuning": Experiment(
         "Fine-tuning a 784-256-128 stack",
-        rows("test_accuracy", TUNED),
+        [*rows("test_accuracy", TUNED), *readouts(TUNED)],
         figures.beside_paper,
         [
             Claim(
-                "Fine-tuning through the learnt decoders reaches 97.5%.",
-                lambda v: v("through the decoders") >= 0.975,
+                "Tourbillon §5",
+                "The decoders may serve as feedback, to fine-tune the stack.",
+                ahead_by(1),
+                [tuning_case("through the decoders", "no fine-tuning")],
             ),
             Claim(
-                "Decoders carry the error better than random matrices (by 0.1 points).",
-                ahead("through the decoders", "through random feedback", 0.001),
+                OURS,
+                "Decoders carry the error better than random matrices.",
+                ahead_by(0.1),
+                [tuning_case("through the decoders", "through random feedback")],
             ),
             Claim(
-                "Recirculating first helps (by 0.1 points).",
-                ahead("through random feedback", "random feedback, no recirculation", 0.001),
+                OURS,
+                "Recirculating before fine-tuning helps.",
+                ahead_by(0.1),
+                [tuning_case("through random feedback", "random feedback, no recirculation")],
             ),
         ],
     ),

@@ -20,6 +20,7 @@ RECIPES: dict[str, Callable[..., Setup]] = {
     "dfa": classifiers.dfa,
     "dtp": classifiers.dtp,
     "forward-forward": classifiers.forward_forward,
+    "paired-goodness": classifiers.paired_goodness,
     "firing-rate": classifiers.firing_rate,
     "scoring": classifiers.scoring,
     "linear": classifiers.linear,

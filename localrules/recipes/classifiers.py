@@ -13,7 +13,6 @@ from localrules.training import SGD, Adam
 
 HIDDEN = (500, 500, 500)
 FAST: dict[str, Any] = {"batch_size": 128, "optimiser": Adam(0.002)}
-CONV: dict[str, Any] = {"epochs": 3, "batch_size": 32, "optimiser": Adam(0.001)}
 Sizes = Sequence[int]
 
 
@@ -43,6 +42,12 @@ def network(
     return sequential(width, with_dropout(parts, *dropout), seed=seed)
 
 
+def conv_settings(hidden: Sizes, kernel_rate: float) -> dict[str, Any]:
+    """A few small kernels can learn much faster than the wide dense layer above them."""
+    rates = [kernel_rate * min(1, 3 / max(hidden, default=1))] * len(hidden)
+    return {"epochs": 10, "batch_size": 32, "optimiser": Adam([*rates, 0.0005])}
+
+
 def backprop(
     data: Dataset,
     seed: int,
@@ -54,7 +59,11 @@ def backprop(
     """`frozen` is the control: only the top layer learns."""
     net = network(data, seed, hidden, (0.2, 0.2), conv=conv, plain=plain)
     rule = rules.Backprop(net)
-    settings = CONV if conv else {"epochs": 25, "optimiser": SGD(0.1 if plain else 0.2)}
+    settings = (
+        conv_settings(hidden, 0.03)
+        if conv
+        else {"epochs": 25, "optimiser": SGD(0.1 if plain else 0.2)}
+    )
     if frozen:
         settings = settings | {"optimiser": Adam([0] * len(hidden) + [0.01])}
     return Setup(rule, **settings)
@@ -62,7 +71,7 @@ def backprop(
 
 def fa(data: Dataset, seed: int, hidden: Sizes = HIDDEN, conv: bool = False) -> Setup:
     rule = rules.FeedbackAlignment(network(data, seed, hidden, conv=conv), seed)
-    return Setup(rule, **CONV if conv else {"epochs": 30, **FAST})
+    return Setup(rule, **conv_settings(hidden, 0.003) if conv else {"epochs": 30, **FAST})
 
 
 def dfa(data: Dataset, seed: int, hidden: Sizes = HIDDEN, slope: bool = True) -> Setup:
@@ -76,15 +85,40 @@ def dtp(data: Dataset, seed: int, hidden: Sizes = HIDDEN, printed: bool = False)
     return Setup(rule, epochs=20, **FAST)
 
 
-def forward_forward(
-    data: Dataset, seed: int, hidden: Sizes = (500, 500), paired: bool = True, printed: bool = False
-) -> Setup:
-    net = network(data, seed, hidden, (0.2, 0), centre_all=False)
+def goodness_network(
+    data: Dataset, seed: int, hidden: Sizes, dropout: tuple[float, float]
+) -> Network:
+    net = network(data, seed, hidden, dropout, centre_all=False)
     if len(data.shape) > 1:  # An image's contrast says little of its class.
         net = sequential(net.shape, [*net.steps[0], Normalise(), *net.parts[2:]], seed=seed)
+    return net
+
+
+def forward_forward(
+    data: Dataset,
+    seed: int,
+    hidden: Sizes = (500, 500),
+    tempting: bool = True,
+    paired: bool = False,
+    printed: bool = False,
+) -> Setup:
+    """Hinton's loss, with minus the sum of squares as goodness. No layer hears from above."""
+    net = goodness_network(data, seed, hidden, dropout=(0.3, 0.15))
     rule = rules.ForwardForward(
-        net, seed, sharpness=0.03, hard=True, paired=paired, printed=printed
+        net, seed, sharpness=-0.02, tempting=tempting, paired=paired, printed=printed
     )
+    # Last come the label's synapses. They are few, so they learn five times as fast.
+    rates, decays = [0.0035] * len(hidden) + [0.005, 0.0175], [0.07] * len(hidden) + [0.05, 0.014]
+    return Setup(rule, epochs=35, batch_size=128, optimiser=Adam(rates, decay=decays))
+
+
+def paired_goodness(
+    data: Dataset, seed: int, hidden: Sizes = (500, 500), paired: bool = True, hard: bool = True
+) -> Setup:
+    """Forward-Forward with two departures, neither of them local. The loss needs both passes at
+    once, and the top layer picks the negative labels for those below it."""
+    net = goodness_network(data, seed, hidden, dropout=(0.2, 0))
+    rule = rules.ForwardForward(net, seed, sharpness=0.03, hard=hard, paired=paired)
     return Setup(rule, epochs=15, optimiser=Adam(0.002))
 
 

@@ -20,8 +20,9 @@ def node_perturbation(data: Dataset, seed: int, hidden: Sizes = (64,)) -> Setup:
 
 
 def kolen_pollack(data: Dataset, seed: int, hidden: Sizes = (256, 256)) -> Setup:
-    rule = rules.KolenPollack(network(data, seed, hidden), seed, forgetting=0.001)
-    return Setup(rule, epochs=15, batch_size=128, optimiser=SGD(0.3))
+    rule = rules.KolenPollack(network(data, seed, hidden), seed, forgetting=0.0007)
+    # The gap between R and Wᵀ shrinks by exp(−forgetting × the sum of all the rates): here 50-fold.
+    return Setup(rule, epochs=40, optimiser=SGD(0.3))
 
 
 def sign_symmetry(data: Dataset, seed: int, hidden: Sizes = HIDDEN) -> Setup:
@@ -33,7 +34,7 @@ def drtp(data: Dataset, seed: int, hidden: Sizes = (500,)) -> Setup:
     return Setup(rule, epochs=20, batch_size=128, optimiser=Adam(0.02))
 
 
-def predictive_coding(data: Dataset, seed: int, hidden: Sizes = (300, 300)) -> Setup:
+def predictive_coding(data: Dataset, seed: int, hidden: Sizes = (300, 100)) -> Setup:
     return Setup(rules.PredictiveCoding(network(data, seed, hidden), seed), epochs=15, **FAST)
 
 

@@ -98,8 +98,8 @@ class History(dict[str, list[Any]]):
         return np.array([np.ma.mean(value) for value in self[key]])
 
     def spread(self, key: str) -> np.ndarray:
-        """The standard deviation over runs, for each epoch."""
-        return np.array([np.ma.std(value) for value in self[key]])
+        """The sample standard deviation over runs, for each epoch."""
+        return np.array([sample_deviation(value) for value in self[key]])
 
     def cell(self, key: str, epoch: int = -1) -> str:
         """One value as text: for seeds the mean ± the spread, and for rates each run's own."""
@@ -109,7 +109,7 @@ class History(dict[str, list[Any]]):
             return "–" if math.isnan(value) else f"{value:{style}}"
         if self.rates or np.size(value) == 1:
             return " | ".join("–" if run is np.ma.masked else f"{run:{style}}" for run in value)
-        return f"{np.ma.mean(value):{style}} ± {value.std():{style}}"
+        return f"{np.ma.mean(value):{style}} ± {sample_deviation(value):{style}}"
 
     def __missing__(self, key: str) -> list[Any]:
         if self.failed:
@@ -138,3 +138,8 @@ class History(dict[str, list[Any]]):
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(repr(self))
+
+
+def sample_deviation(values: Any) -> float:
+    """The standard deviation with n − 1 below the line, or 0 for a single value."""
+    return float(np.ma.std(values, ddof=1)) if np.ma.count(values) > 1 else 0.0

@@ -171,6 +171,11 @@ class TrainingState:
             ]
         return [run.next_order(self.seed, phase.name, size, 1) for run in self.runs]
 
+    def labelled_rows(self, size: int) -> np.ndarray:
+        """Which of `size` training rows the first run may see the targets of."""
+        run = copy.deepcopy(self.runs[0])
+        return np.unique(run.next_order(self.seed, LABELLED, size, self.labels))
+
     @property
     def rates(self) -> list[float] | None:
         """Each run's rate, if this is a search over rates."""
