@@ -30,8 +30,8 @@ draws the figure.
 - Each number is the last epoch of a [recipe](recipes.md), as a mean ± the sample standard deviation
   over seeds. Recipes were tuned on a sixth of the training rows, held out.
 - A test compares means. The papers give no margins, so each test's margin is ours.
-- We use [helpers](rules.md#helpers), and mostly far fewer epochs than the papers' 50 or 100. But our
-  asynchronous dense stacks get 5,600 to 14,000 batches, and the paper's get 3,000.
+- We use [helpers](rules.md#helpers), and mostly far fewer epochs than the papers' 50 or 100. But
+  our asynchronous dense stacks get 5,600 to 14,000 batches, and the paper's get 3,000.
   `--scale paper` runs the papers' epochs and rates with the same helpers. It has not been recorded.
 - "Raw pixels" is a softmax on the inputs. "Frozen" networks keep their random encoders, with the
   same helpers and labels. Neither paper has these controls. A frozen autoencoder's decoder learns
