@@ -57,9 +57,7 @@ def converged_top(rule: Rule, task: Task) -> dict[str, float]:
     """
 
     def top_input(x: Array) -> Array:
-        for part in rule.net.parts[:-1]:
-            x = part(x)
-        return x
+        return rule.net.activities(x, learning=False, top=False).pre[-1]
 
     rows = task.xp.asarray(state_of(rule).labelled_rows(task.size))
     return {"readout_accuracy": accuracy_on(task, lambda x: in_blocks(rule, top_input, x), rows)}

@@ -23,7 +23,7 @@ def non_local_pieces(rule: Rule, optimiser: Optimiser | None) -> list[str]:
     optimisers = [optimiser or default_optimiser(phase, layers) for phase in rule.phases()]
     for own in optimisers:
         if any(optimiser_pools(own, position) for position in range(len(layers))):
-            name = type(own).__name__ + "(normalise=True)" * own.normalise
+            name = type(own).__name__ + ("(normalise=True)" if own.normalise else "")
             found.append(f"under {name} a synapse's step depends on the layer's other units")
     for step in find(rule, lambda part: isinstance(part, Step) and part.adapts):
         if helper_pools(step):

@@ -172,7 +172,7 @@ def execute(job: Job, scale: str, seed: int, device: Device) -> dict[str, Any]:
     }
     if history.diverged:
         return run
-    instruments = [*job.instruments, *[converged_top] * job.has_readout]
+    instruments = (*job.instruments, converged_top) if job.has_readout else job.instruments
     if instruments:
         run |= {k: float(f"{v:.5g}") for k, v in measure(rule, data, *instruments).items()}
     if job.mapped:

@@ -49,13 +49,11 @@ class Recirculation(Rule):
         if self.optimiser == "normalised":
             self.optimiser = "settling"
             # A narrow hinge needs few steps, so its decoder can take smaller and steadier ones.
-            rates[-1] = min(
-                rates[-1], max(SLOWEST_DECODER, RATE_PER_UNIT * hinge_width(net.layers))
-            )
+            steady = max(SLOWEST_DECODER, RATE_PER_UNIT * hinge_width(net.layers))
+            rates[-1] = min(rates[-1], steady)
+            # The layers after the hinge must keep up with those before it.
             for i in range((len(rates) + 1) // 2, len(rates) - 1):
-                rates[i] *= (
-                    CATCH_UP  # The layers after the hinge must keep up with those before it.
-                )
+                rates[i] *= CATCH_UP
         self.rate = rates
         if forgetting is None:
             forgetting = STRENGTH if all(map(is_dense, net.layers)) else 0

@@ -94,8 +94,7 @@ def train(
     quiet = None if progress else True
     try:
         with tqdm(total=total, initial=done, desc=rule.name, leave=False, disable=quiet) as bar:
-            if xp is not home:
-                rule.to(xp)
+            rule.to(xp)
             loop.run(bar)
     except Diverged as error:
         call.history = error.history
@@ -107,8 +106,7 @@ def train(
         call.history.interrupted = True
         raise
     finally:
-        if xp is not home:
-            rule.to(home)
+        rule.to(home)
     call.history.interrupted = False
     state.end_call()
     return call.history.copy()
